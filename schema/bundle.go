@@ -12,13 +12,19 @@ type Bundle struct {
 
 // A Case is the part of a bundle that is not a table.
 type Case struct {
+	// Format is 2 for a case that may use what dataset format 2 added, and else 0.
+	Format int `json:"format,omitempty"`
 	// Page is the alert that starts the investigation.
 	Page Alert `json:"page"`
-	// Reference is known to be healthy, and Incident holds the page. In imported
-	// data they can be far apart, in either order.
-	Reference Window   `json:"reference"`
-	Incident  Window   `json:"incident"`
-	Topology  Topology `json:"topology"`
+	// Reference is a stretch to compare with, and Incident holds the page. In imported
+	// data they can be far apart, in either order. Only in format 1 is Reference
+	// known to be healthy.
+	Reference Window `json:"reference"`
+	Incident  Window `json:"incident"`
+	// History is a stretch before both, with coarser metrics and events but no traces
+	// or logs. It is zero if the case has none.
+	History  Window   `json:"history,omitzero"`
+	Topology Topology `json:"topology"`
 	// Settings are the visible settings at the end of the case.
 	Settings NodeSettings `json:"settings,omitempty"`
 	// TraceSampling is the share of requests that have a trace; 0 if unknown.

@@ -15,16 +15,18 @@ const (
 	Logs     Signal = "logs"
 	Alerts   Signal = "alerts"
 	Events   Signal = "events"
+	Objects  Signal = "objects"
 	Settings Signal = "settings"
 )
 
-// Telemetry is the five tables of a case, or a part of them. Any may be empty.
+// Telemetry is the tables of a case, or a part of them. Any may be empty.
 type Telemetry struct {
 	Metrics []Series `json:"metrics,omitempty"`
 	Traces  []Span   `json:"traces,omitempty"`
 	Logs    []Log    `json:"logs,omitempty"`
 	Alerts  []Alert  `json:"alerts,omitempty"`
 	Events  []Event  `json:"events,omitempty"`
+	Objects []Object `json:"objects,omitempty"`
 }
 
 // A Series is one metric of one node over time. Times rise strictly and Values
@@ -39,9 +41,11 @@ type Series struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Unit follows UCUM as OpenTelemetry does ("s", "By", "{request}/s"). "1" is
 	// a share from 0 to 1. Imported series may have none.
-	Unit   string    `json:"unit,omitempty"`
-	Times  []Time    `json:"times"`
-	Values []float64 `json:"values"`
+	Unit string `json:"unit,omitempty"`
+	// Meaning is set on every series that a dataset gives.
+	Meaning Meaning   `json:"meaning,omitzero"`
+	Times   []Time    `json:"times"`
+	Values  []float64 `json:"values"`
 }
 
 // Within returns s with only the points in w. They share memory with s.
@@ -109,9 +113,11 @@ type Log struct {
 	Node     string `json:"node"`
 	Instance string `json:"instance,omitempty"`
 	// Level is "debug", "info", "warn", "error", or empty if unknown.
-	Level   string `json:"level,omitempty"`
-	Message string `json:"message"`
-	TraceID string `json:"trace_id,omitempty"`
+	Level string `json:"level,omitempty"`
+	// Message may hold several lines, as a stack trace does.
+	Message    string `json:"message"`
+	TraceID    string `json:"trace_id,omitempty"`
+	Attributes Pairs  `json:"attributes,omitzero"`
 }
 
 // An Alert is one firing of a rule.
@@ -127,14 +133,6 @@ type Alert struct {
 	Summary  string `json:"summary,omitempty"`
 	// Metric is the name of the series that the rule watches, if known.
 	Metric string `json:"metric,omitempty"`
-}
-
-// An Event is a change made to a node.
-type Event struct {
-	Time     Time   `json:"time"`
-	Node     string `json:"node"`
-	Instance string `json:"instance,omitempty"`
-	// Kind is "deployment", "setting_change" or "restart".
-	Kind    string `json:"kind"`
-	Message string `json:"message"`
+	// Labels are those of the series that the rule watches, such as its route.
+	Labels Pairs `json:"labels,omitzero"`
 }

@@ -13,6 +13,8 @@ const (
 	Database NodeKind = "database"
 	Queue    NodeKind = "queue"
 	Host     NodeKind = "host"
+	// ThirdParty is someone else's service. It has no telemetry of its own.
+	ThirdParty NodeKind = "third_party"
 )
 
 // A Topology lists every node that can be an answer, and who calls whom. Edges
@@ -24,16 +26,28 @@ type Topology struct {
 
 // A Node is a service, a piece of infrastructure or a host.
 type Node struct {
-	Name      string     `json:"name"`
-	Kind      NodeKind   `json:"kind,omitempty"`
+	Name string   `json:"name"`
+	Kind NodeKind `json:"kind,omitempty"`
+	// Instances are all that ran at some time in the case.
 	Instances []Instance `json:"instances,omitempty"`
+	Team      string     `json:"team,omitempty"`
+	Namespace string     `json:"namespace,omitempty"`
+	// Zone is set for a host.
+	Zone string `json:"zone,omitempty"`
+	// Software is a service's language, or the program that another node runs.
+	Software string `json:"software,omitempty"`
 }
 
 // An Instance is one replica of a node.
 type Instance struct {
 	Name string `json:"name"`
 	// Host names the node of kind Host that it runs on, if known.
-	Host string `json:"host,omitempty"`
+	Host    string `json:"host,omitempty"`
+	Zone    string `json:"zone,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Start is zero if it ran when the case began, and End if it still runs.
+	Start Time `json:"start,omitempty"`
+	End   Time `json:"end,omitempty"`
 }
 
 // An Edge says that From calls To. A queue calls its consumers.

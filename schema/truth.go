@@ -22,6 +22,16 @@ type Truth struct {
 	Type       string `json:"type,omitempty"`
 	Difficulty string `json:"difficulty,omitempty"`
 	Scenario   string `json:"scenario,omitempty"`
+
+	// Family is the sort of cause, in a suite that sorts them.
+	Family string `json:"family,omitempty"`
+	// AlsoAccepted are answers that are as right as RootCauses: either one of two
+	// changes that are harmless alone, or the change behind a page with no fault.
+	AlsoAccepted [][]RootCause `json:"also_accepted,omitempty"`
+	// Rivals look as guilty as the causes, and are proven not to have caused the page.
+	Rivals []Rival `json:"rivals,omitempty"`
+	// Hops holds evidence for the edges of Chain.
+	Hops []HopEvidence `json:"hops,omitempty"`
 }
 
 // A RootCause is one fault.
@@ -32,18 +42,47 @@ type RootCause struct {
 	OtherEnd string `json:"other_end,omitempty"`
 	// Instance is set for a fault on one replica.
 	Instance string `json:"instance,omitempty"`
+	// Change is the id of the listed change that set it off, if one did.
+	Change string `json:"change,omitempty"`
+}
+
+// A Rival is a trouble or a change that did not cause the page. One on the node of a
+// cause is an innocent change there.
+type Rival struct {
+	Node string `json:"node"`
+	// OtherEnd is set for a trouble on a link.
+	OtherEnd string `json:"other_end,omitempty"`
+	// Kind is its fault kind, or empty for a change that did no harm at all.
+	Kind   string `json:"kind,omitempty"`
+	Change string `json:"change,omitempty"`
+	// Sort says how it stands to the page: "close", "chronic", "elsewhere", "later",
+	// "cleared" or "innocent_change".
+	Sort string `json:"sort"`
+	// RuledOutBy names the test that clears it, and Because says what that test found.
+	RuledOutBy string `json:"ruled_out_by"`
+	Because    string `json:"because"`
+}
+
+// HopEvidence shows that trouble crossed an edge of the chain. It may lie on either
+// end, or on a neighbour.
+type HopEvidence struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	Evidence
 }
 
 // Travel is the way that trouble crossed an edge.
 type Travel string
 
 // Errors and delay travel from callee to caller, load from caller to callee,
-// and contention between a host and what runs on it.
+// contention between a host and what runs on it, and bad data from its maker to its
+// reader.
 const (
 	ByErrors     Travel = "errors"
 	ByDelay      Travel = "delay"
 	ByLoad       Travel = "load"
 	ByContention Travel = "contention"
+	ByData       Travel = "data"
 )
 
 // A ChainEdge leads from a cause to its effect.
