@@ -2,12 +2,8 @@ package suite
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -16,7 +12,6 @@ import (
 
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/scenario"
-	"github.com/rcabench/rcabench/internal/version"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -98,37 +93,4 @@ func (s *Suite) portable() Recipe {
 		r.Catalogue = filepath.Base(r.Catalogue)
 	}
 	return r
-}
-
-// Fingerprint changes with anything that changes the suite's dataset.
-func (s *Suite) Fingerprint() string {
-	h := sha256.New()
-	fmt.Fprintf(h, "%s %d %+v %q", version.Tool, scenario.Version, s.portable(), s.catalogue.Text)
-	for _, sys := range s.systems {
-		fmt.Fprintf(h, " %q", sys.Source.Text)
-	}
-	return fmt.Sprintf("%x", h.Sum(nil)[:10])
-}
-
-// Cached returns the folder of a recipe's dataset in the user's cache, or under
-// $RCABENCH_CACHE, and generates it if it is not there. The folder is "" for a
-// shard that has no case.
-func Cached(ctx context.Context, r Recipe, workers int, progress Progress) (string, error) {
-	s, err := New(r)
-	if err != nil || len(s.Indexes()) == 0 {
-		return "", err
-	}
-	root := os.Getenv("RCABENCH_CACHE")
-	if root == "" {
-		if root, err = os.UserCacheDir(); err != nil {
-			return "", fmt.Errorf("nowhere to keep the generated cases (set RCABENCH_CACHE to a folder): %w", err)
-		}
-		root = filepath.Join(root, "rcabench")
-	}
-	dir := filepath.Join(root, "suite-"+s.Fingerprint())
-	// A dataset appears whole or not at all, so a taken folder is a finished one.
-	if _, err := s.Generate(ctx, dir, workers, progress); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return dir, nil
 }

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -127,20 +126,6 @@ func TestSelectSortsTerms(t *testing.T) {
 	}
 	if got := must(New(Recipe{Scenarios: []string{"core"}})).Recipe.Count; got != 25 {
 		t.Errorf("the core set has %d cases", got)
-	}
-}
-
-func TestTheCacheFollowsTheTopologyFile(t *testing.T) {
-	t.Setenv("RCABENCH_CACHE", t.TempDir())
-	file, made := filepath.Join(t.TempDir(), "own.yaml"), 0
-	cached := func(rate string) string {
-		if err := os.WriteFile(file, []byte("nodes: [{name: a}]\ntraffic: [{node: a, rate: "+rate+"}]"), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		return must(Cached(t.Context(), Recipe{Count: 1, Topologies: []string{file}}, 1, func(int, int) { made++ }))
-	}
-	if first, again, changed := cached("9"), cached("9"), cached("8"); first != again || first == changed || made != 2 {
-		t.Errorf("got %s, %s and %s, and made %d cases", first, again, changed, made)
 	}
 }
 
