@@ -1,9 +1,6 @@
 package schema
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Signal is a kind of data that an agent can ask for.
 type Signal string
@@ -55,35 +52,6 @@ func (s Series) Within(w Window) Series {
 	to = max(from, to)
 	s.Times, s.Values = s.Times[from:to:to], s.Values[from:to:to]
 	return s
-}
-
-// A Role says what a series measures, whatever its source calls it.
-type Role string
-
-// The roles of a series.
-const (
-	RoleLatency      Role = "latency"
-	RoleErrors       Role = "errors"
-	RoleAvailability Role = "availability"
-	RoleTraffic      Role = "traffic"
-	RoleOther        Role = "other"
-)
-
-// Role infers what s measures from the words in its name.
-func (s Series) Role() Role {
-	name := strings.ToLower(s.Name)
-	has := func(word string) bool { return strings.Contains(name, word) }
-	switch {
-	case has("error"):
-		return RoleErrors
-	case has("availability"), has("success"):
-		return RoleAvailability
-	case has("latency"), has("duration"):
-		return RoleLatency
-	case has("request"), has("workload"):
-		return RoleTraffic
-	}
-	return RoleOther
 }
 
 // A Span is one operation of a trace.
