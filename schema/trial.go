@@ -9,8 +9,12 @@ type Diagnosis struct {
 	// NoFault says that the page has no fault behind it.
 	NoFault   bool   `json:"no_fault,omitempty"`
 	FaultKind string `json:"fault_kind,omitempty"`
-	// OtherCauses are further nodes that it asserts are causes too.
-	OtherCauses []string `json:"other_causes,omitempty"`
+	// Change is the id of the listed change that set the cause off, or empty if none did.
+	Change string `json:"change,omitempty"`
+	// OtherCauses are further nodes that it asserts are causes too, and OtherChanges
+	// their changes, in the same order. It may be shorter: the rest have none.
+	OtherCauses  []string `json:"other_causes,omitempty"`
+	OtherChanges []string `json:"other_changes,omitempty"`
 	// Candidates are its next guesses after RootCause, best first.
 	Candidates []string    `json:"candidates,omitempty"`
 	Chain      []ChainStep `json:"reasoning_chain,omitempty"`
@@ -20,6 +24,23 @@ type Diagnosis struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Transcript is shown with the trial and never scored.
 	Transcript string `json:"transcript,omitempty"`
+}
+
+// Causes returns the node and change of each cause that d asserts, as it wrote them.
+// RootCause is the first, if it is set.
+func (d Diagnosis) Causes() []RootCause {
+	var causes []RootCause
+	if d.RootCause != "" {
+		causes = append(causes, RootCause{Node: d.RootCause, Change: d.Change})
+	}
+	for i, node := range d.OtherCauses {
+		cause := RootCause{Node: node}
+		if i < len(d.OtherChanges) {
+			cause.Change = d.OtherChanges[i]
+		}
+		causes = append(causes, cause)
+	}
+	return causes
 }
 
 // A ChainStep is one step of an agent's reasoning. It names Node if that is

@@ -25,6 +25,10 @@ func checkAnswer(d schema.Diagnosis) (schema.Diagnosis, error) {
 	if c := d.Confidence; c != nil && (*c < 0 || *c > 1 || *c != *c) {
 		d.Confidence = nil
 	}
+	d, err := checkChanges(d)
+	if err != nil {
+		return schema.Diagnosis{}, err
+	}
 	transcript := clip(d.Transcript, maxTranscript)
 	d.Transcript = ""
 	if data, _ := json.Marshal(d); len(data) > maxAnswer {
@@ -40,6 +44,7 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 	var loose struct {
 		schema.Diagnosis
 		Chain      json.RawMessage `json:"reasoning_chain"`
+		Others     json.RawMessage `json:"other_causes"`
 		Confidence json.RawMessage `json:"confidence"`
 		Transcript json.RawMessage `json:"transcript"`
 	}
@@ -53,6 +58,9 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 		return schema.Diagnosis{}, fmt.Errorf("reasoning_chain is past the limit of %d bytes (put long text in the transcript)", maxAnswer)
 	}
 	d := loose.Diagnosis
+	if err := readOtherCauses(loose.Others, &d); err != nil {
+		return schema.Diagnosis{}, fmt.Errorf("unreadable answer: %w", err)
+	}
 	for _, step := range items(loose.Chain) {
 		d.Chain = append(d.Chain, readStep(step))
 	}

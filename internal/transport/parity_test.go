@@ -30,6 +30,7 @@ func investigate(ctx context.Context, s adapter.Session) (schema.Diagnosis, erro
 		RootCause: "Payment_DB", FaultKind: "worker_saturation", Candidates: []string{"cart"}, Confidence: new(0.75),
 		Chain:      []schema.ChainStep{{Text: "gateway 等待 checkout"}, {Node: "payment", Text: "calls fail"}},
 		Transcript: "as scripted",
+		Change:     "chg-1", OtherCauses: []string{"cart", "checkout"}, OtherChanges: []string{"", "chg-2"},
 	}, nil
 }
 

@@ -148,8 +148,12 @@ class DiagnosisResult:
     no_fault: bool = False
     """The page has no fault behind it."""
     fault_kind: str | None = None
-    other_causes: Iterable[str] = ()
-    """Further nodes that are causes too."""
+    change: str | None = None
+    """The id of the listed change that set the cause off, if one did."""
+    other_causes: Iterable[str | Mapping[str, str | None]] = ()
+    """Further causes: each a node, or a dict with its "node" and "change"."""
+    other_changes: Iterable[str | None] = ()
+    """The change of each of other_causes in turn, for those that are given as nodes."""
     candidates: Iterable[str] = ()
     """The next guesses after root_cause_node, best first."""
     transcript: Any = None

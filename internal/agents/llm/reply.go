@@ -112,6 +112,7 @@ func (o object) diagnosis() (*schema.Diagnosis, error) {
 		}
 		answer[key] = names
 	}
+	answer["change"], answer["other_changes"] = o.text("change", "change_id"), o.otherChanges()
 	if v, err := strconv.ParseFloat(strings.TrimSuffix(o.text("confidence"), "%"), 64); err == nil && 0 <= v && v <= 100 {
 		if v > 1 { // a percentage
 			v /= 100
@@ -124,6 +125,23 @@ func (o object) diagnosis() (*schema.Diagnosis, error) {
 	}
 	d, err := transport.ReadAnswer(data)
 	return &d, err
+}
+
+// otherChanges returns the change of each further cause, whether it is given with
+// the cause or in a list of its own.
+func (o object) otherChanges() []string {
+	listed := o.list("other_changes")
+	var changes []string
+	for i, item := range o.list("other_causes") {
+		var named object
+		_ = json.Unmarshal(item, &named) // it is more often a bare name
+		change := named.text("change", "change_id")
+		if change == "" && i < len(listed) {
+			change = asText(listed[i])
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
 func (o object) field(key string) json.RawMessage {

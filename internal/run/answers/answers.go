@@ -33,6 +33,7 @@ var fields = map[string]string{
 	"rootcausenode": "root_cause_node", "rootcause": "root_cause_node", "answer": "root_cause_node",
 	"nofault": "no_fault", "faultkind": "fault_kind", "othercauses": "other_causes", "candidates": "candidates",
 	"reasoningchain": "reasoning_chain", "confidence": "confidence", "timedout": "timed_out", "transcript": "transcript",
+	"change": "change", "changeid": "change", "otherchanges": "other_changes",
 	"inputtokens": "input_tokens", "outputtokens": "output_tokens",
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,8 @@ func findHeader(data []byte) (*csv.Reader, []string) {
 
 var booleans = map[string]bool{"true": true, "yes": true, "y": true, "1": true, "false": false, "no": false, "n": false, "0": false}
 
+var listMarks = regexp.MustCompile(`[;|,\n]`)
+
 func cellValue(field, cell string) (any, error) {
 	switch field {
 	case "no_fault", "timed_out":
@@ -98,6 +101,12 @@ func cellValue(field, cell string) (any, error) {
 			return nil, fmt.Errorf("bad confidence %q (want 0 to 1, or a percentage such as 80%%)", cell)
 		}
 		return x, nil
+	case "other_changes":
+		if cell[0] == '[' && json.Valid([]byte(cell)) {
+			return json.RawMessage(cell), nil
+		}
+		// An empty entry keeps its place: it is that of a cause with no change.
+		return listMarks.Split(strings.Trim(cell, "[]"), -1), nil
 	case "candidates", "other_causes", "reasoning_chain":
 		if cell[0] == '[' && json.Valid([]byte(cell)) {
 			return json.RawMessage(cell), nil

@@ -33,8 +33,9 @@ func (s *Set) HideIn(t *schema.Trial, topology schema.Topology) {
 	a := *t.Answer
 	t.Answer = &a
 	a.OtherCauses, a.Candidates, a.Chain = slices.Clone(a.OtherCauses), slices.Clone(a.Candidates), slices.Clone(a.Chain)
-	hide(&a.RootCause, &a.FaultKind, &a.Transcript)
-	for _, names := range [][]string{a.OtherCauses, a.Candidates} {
+	a.OtherChanges = slices.Clone(a.OtherChanges)
+	hide(&a.RootCause, &a.Change, &a.FaultKind, &a.Transcript)
+	for _, names := range [][]string{a.OtherCauses, a.OtherChanges, a.Candidates} {
 		for i := range names {
 			hide(&names[i])
 		}

@@ -25,6 +25,8 @@ class Scripted(BaseAgentAdapter):
             0.75,
             1,
             fault_kind="worker_saturation",
+            change="chg-1",
+            other_causes=["cart", {"node": "checkout", "change": "chg-2"}],
             candidates=["cart"],
             transcript="as scripted",
         )

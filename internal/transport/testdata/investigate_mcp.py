@@ -21,6 +21,9 @@ ANSWER = {
     "reasoning_chain": ["gateway 等待 checkout", {"node": "payment", "text": "calls fail"}],
     "confidence": 0.75,
     "fault_kind": "worker_saturation",
+    "change": "chg-1",
+    "other_causes": ["cart", "checkout"],
+    "other_changes": ["none", "chg-2"],
     "candidates": ["cart"],
 }
 USAGE = json.dumps({"type": "usage", "usage": {"input_tokens": 100, "output_tokens": 10}})
