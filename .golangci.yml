@@ -64,6 +64,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/sim
             - github.com/rcabench/rcabench/internal/query
             - github.com/rcabench/rcabench/internal/text
@@ -73,6 +74,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/dataset
             - github.com/rcabench/rcabench/noise
             - github.com/rcabench/rcabench/metrics
@@ -86,6 +88,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/sim
             - github.com/rcabench/rcabench/internal/scenario
             - github.com/rcabench/rcabench/internal/suite
@@ -97,6 +100,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/dataset
             - github.com/rcabench/rcabench/internal/importer
             - github.com/rcabench/rcabench/internal/text
@@ -107,6 +111,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/adapter
             - github.com/rcabench/rcabench/internal/agents
             - github.com/rcabench/rcabench/internal/protocol
@@ -119,6 +124,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/query
             - github.com/rcabench/rcabench/internal/replay
         run:

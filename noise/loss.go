@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -156,6 +157,5 @@ func scrapeInterval(metrics []schema.Series) schema.Time {
 	if len(steps) == 0 {
 		return 1
 	}
-	slices.Sort(steps)
-	return steps[len(steps)/2]
+	return stats.NearestRank(steps, 0.5)
 }

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/rcabench/rcabench/internal/agents/series"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -17,7 +17,7 @@ import (
 func baro(obs schema.Observation) schema.Diagnosis {
 	return blame(outliers(obs, "interquartile ranges above its median", func(healthy []float64) (centre, scale float64) {
 		slices.Sort(healthy)
-		centre, scale = series.Quantile(healthy, 0.5), series.Quantile(healthy, 0.75)-series.Quantile(healthy, 0.25)
+		centre, scale = stats.Quantile(healthy, 0.5), stats.Quantile(healthy, 0.75)-stats.Quantile(healthy, 0.25)
 		if isRounding(scale, centre) {
 			scale = stat.PopStdDev(healthy, nil)
 		}

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/rcabench/rcabench/dataset"
-	"github.com/rcabench/rcabench/internal/agents/series"
 	"github.com/rcabench/rcabench/internal/importer"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/testenv"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
@@ -41,8 +41,8 @@ func TestTraversalAsPublishedOnPetShop(t *testing.T) {
 	var got struct{ cases, latency, top1, top3, none int }
 	eachRealCase(t, "petshop", func(b *schema.Bundle, truth *schema.Truth) {
 		i := slices.IndexFunc(b.Metrics, func(s schema.Series) bool { return s.Node == "PetSite" && s.Name == "requests.Sum" })
-		if healthy := b.Metrics[i].Within(b.Reference).Values; len(healthy) != 589 || series.Median(healthy) != 483 {
-			t.Errorf("the baseline has %d points of median %v, want 589 and 483", len(healthy), series.Median(healthy))
+		if healthy := b.Metrics[i].Within(b.Reference).Values; len(healthy) != 589 || stats.Quantile(healthy, 0.5) != 483 {
+			t.Errorf("the baseline has %d points of median %v, want 589 and 483", len(healthy), stats.Quantile(healthy, 0.5))
 		}
 		if got.cases++; !strings.HasPrefix(b.Page.Metric, "latency") {
 			return

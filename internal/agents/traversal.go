@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcabench/rcabench/internal/agents/series"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -75,7 +75,7 @@ func madScorer(healthy []float64) func(float64) float64 {
 	if len(healthy) < fewestPoints {
 		return func(float64) float64 { return 0 }
 	}
-	median := series.Median(healthy)
+	median := stats.Quantile(healthy, 0.5)
 	if isConstant(healthy) {
 		return func(v float64) float64 { return math.Abs(v - median) }
 	}
@@ -84,7 +84,7 @@ func madScorer(healthy []float64) func(float64) float64 {
 		deviations[i] = math.Abs(v - median)
 	}
 	// A series that is mostly constant has no MAD, and any change of it scores high.
-	scale := max(series.Median(deviations)/madPerSigma, 1e-12)
+	scale := max(stats.Quantile(deviations, 0.5)/madPerSigma, 1e-12)
 	return func(v float64) float64 {
 		if score := math.Abs(v-median) / scale; score > threshold {
 			return score

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -169,7 +170,7 @@ func (l Line) path(keep func(schema.Time) bool, x func(schema.Time) float64, y f
 	for i := 1; i < len(l.Times); i++ {
 		gaps = append(gaps, l.Times[i]-l.Times[i-1])
 	}
-	usual := slices.Sorted(slices.Values(gaps))[len(gaps)/2]
+	usual := stats.NearestRank(gaps, 0.5)
 	var d canvas
 	// Of the points in one column of pixels, only new extremes are drawn.
 	column, least, most := -1.0, 0.0, 0.0

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/sim"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -172,7 +173,7 @@ func readings(b *schema.Bundle, node string, keep func(name string) bool) []sche
 		}
 		r := schema.Reading{Name: s.Name, Instance: s.Instance, Peer: s.Labels["peer"], Unit: s.Unit}
 		if healthy := s.Within(b.Reference).Values; len(healthy) > 0 {
-			r.Usual = new(median(healthy))
+			r.Usual = new(stats.NearestRank(healthy, 0.5))
 		}
 		end := b.Incident.End
 		if recent := s.Within(schema.Window{Start: end.Add(-peakSpan) + 1, End: end}).Values; len(recent) > 0 {
@@ -185,5 +186,3 @@ func readings(b *schema.Bundle, node string, keep func(name string) bool) []sche
 	}
 	return all
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

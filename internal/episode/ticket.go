@@ -9,6 +9,7 @@ import (
 
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/sim"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -50,7 +51,8 @@ func (c *Case) impact() impact {
 		for _, series := range s.Metrics(m.Ops[m.Steps[stream.Step].Op].Node) {
 			usual, now := series.Within(b.Reference).Values, series.Within(schema.Window{Start: b.Incident.End.Add(-peakSpan) + 1, End: b.Incident.End}).Values
 			if strings.HasSuffix(series.Name, "server"+sim.DurationP95) && series.Instance == "" && len(usual) > 0 && len(now) > 0 {
-				i.timesSlower = max(i.timesSlower, tenths(median(now)/median(usual)))
+				slowdown := stats.NearestRank(now, 0.5) / stats.NearestRank(usual, 0.5)
+				i.timesSlower = max(i.timesSlower, tenths(slowdown))
 			}
 		}
 	}

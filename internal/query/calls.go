@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -73,7 +74,7 @@ func (t tally) p95() float64 {
 	if len(t.total) == 0 {
 		return 0
 	}
-	return quantile(t.total, 0.95)
+	return stats.NearestRank(t.total, 0.95)
 }
 
 func (t tally) String() string {
@@ -84,7 +85,7 @@ func (t tally) String() string {
 	if t.failed > 0 {
 		s += fmt.Sprintf(" %d failed", t.failed)
 	}
-	return s + " " + micros(quantile(t.total, 0.5)) + "/" + micros(t.p95()) + " own " + micros(quantile(t.own, 0.95))
+	return s + " " + micros(stats.NearestRank(t.total, 0.5)) + "/" + micros(t.p95()) + " own " + micros(stats.NearestRank(t.own, 0.95))
 }
 
 func (f *fold) String() string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -82,9 +83,10 @@ func newTrend(s schema.Series, reference, focus schema.Window) trend {
 	t := trend{rows: s, points: len(now.Values)}
 	deviation := math.Inf(1)
 	if healthy := slices.Clone(s.Within(reference).Values); len(healthy) > 0 {
-		t.hasUsual, t.usual = true, quantile(healthy, 0.5)
+		slices.Sort(healthy)
+		t.hasUsual, t.usual = true, stats.NearestRank(healthy, 0.5)
 		// The 10th and 90th percentiles of a normal variable are 2.56 deviations apart.
-		deviation = max((quantile(healthy, 0.9)-quantile(healthy, 0.1))/2.56, 0.05*math.Abs(t.usual))
+		deviation = max((stats.NearestRank(healthy, 0.9)-stats.NearestRank(healthy, 0.1))/2.56, 0.05*math.Abs(t.usual))
 		if s.Unit == "1" {
 			deviation = max(deviation, 0.005)
 		}

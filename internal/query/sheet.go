@@ -3,7 +3,6 @@ package query
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,12 +88,6 @@ func Quantity(v float64, unit string) string {
 }
 
 func micros(us float64) string { return Quantity(us/1e6, "s") }
-
-// quantile sorts values, of which there must be some, and picks the nearest rank.
-func quantile(values []float64, p float64) float64 {
-	slices.Sort(values)
-	return values[int(p*float64(len(values)-1)+0.5)]
-}
 
 // spread picks at most n items evenly, the first and the last among them.
 func spread[T any](items []T, n int) []T {

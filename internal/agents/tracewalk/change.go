@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rcabench/rcabench/internal/agents/series"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -53,9 +53,9 @@ func band(s schema.Series, reference schema.Window) (usual, margin float64, ok b
 	if len(healthy) == 0 {
 		return 0, 0, false
 	}
-	usual = series.Quantile(healthy, 0.5)
+	usual = stats.Quantile(healthy, 0.5)
 	// The quartiles of a normal variable are 1.349 deviations apart.
-	margin = sigmas * (series.Quantile(healthy, 0.75) - series.Quantile(healthy, 0.25)) / 1.349
+	margin = sigmas * (stats.Quantile(healthy, 0.75) - stats.Quantile(healthy, 0.25)) / 1.349
 	switch {
 	case s.Role() == schema.RoleAvailability:
 		return usual, max(margin, onePoint*usual), true
@@ -74,7 +74,7 @@ func compare(s schema.Series, reference schema.Window, trouble []schema.Window) 
 	}
 	c := change{name: s.Name, unit: s.Unit, usual: usual, now: usual, gone: len(values) == 0}
 	if !c.gone {
-		c.now = series.Median(values)
+		c.now = stats.Quantile(values, 0.5)
 		c.moved = math.Abs(c.now-usual) > margin
 	}
 	return c, ok

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcabench/rcabench/internal/agents/series"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -191,7 +191,7 @@ func spanView(spans []schema.Span, reference schema.Window, trouble []schema.Win
 		if len(durations) == 0 {
 			return 0, 0, false
 		}
-		return series.Median(durations), failed / float64(len(durations)), true
+		return stats.Quantile(durations, 0.5), failed / float64(len(durations)), true
 	}
 	v.delay.name, v.errors.name = "the median span's seconds", "the share of failed spans"
 	var before, after bool

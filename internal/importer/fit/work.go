@@ -2,8 +2,8 @@ package fit
 
 import (
 	"math"
-	"slices"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -24,10 +24,6 @@ const (
 	leastWorkMS, mostWorkMS = 0.01, 60_000
 )
 
-func quantile(values []float64, p float64) float64 {
-	return slices.Sorted(slices.Values(values))[int(math.Round(p*float64(len(values)-1)))]
-}
-
 // fitWork takes the spread from the requests' own time. A sum's median is not the
 // sum of its parts' medians, so the median of own time is searched for: it is the
 // one with which e, calls included, takes as long as it really did.
@@ -47,21 +43,21 @@ func (f *fitter) fitWork(e *endpoint) {
 		return
 	}
 	if len(own) >= fewRequests {
-		e.spread = min(max(math.Log(quantile(own, 0.9)/quantile(own, 0.5))/z90, 0.05), 1.5)
+		e.spread = min(max(math.Log(stats.NearestRank(own, 0.9)/stats.NearestRank(own, 0.5))/z90, 0.05), 1.5)
 	}
 	factors, waits := make([]float64, draws), make([]float64, draws)
 	for i := range draws {
 		factors[i], waits[i] = math.Exp(e.spread*f.rng.NormFloat64()), f.drawCalls(e)
 	}
-	target := quantile(took, 0.5)
+	target := stats.NearestRank(took, 0.5)
 	// Where the calls alone take too long, some own time stays for faults to act on.
-	low, high := min(max(quantile(own, 0.5)/4, leastWorkMS), mostWorkMS), float64(mostWorkMS)
+	low, high := min(max(stats.NearestRank(own, 0.5)/4, leastWorkMS), mostWorkMS), float64(mostWorkMS)
 	for range 16 {
 		e.workMS = math.Sqrt(low * high)
 		for i := range draws {
 			e.samples[i] = e.workMS*factors[i] + waits[i]
 		}
-		if quantile(e.samples, 0.5) > target {
+		if stats.NearestRank(e.samples, 0.5) > target {
 			high = e.workMS
 		} else {
 			low = e.workMS

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/promql"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -71,8 +72,8 @@ func Load(b *schema.Bundle, alerts []schema.Alert) *Store {
 		}
 	}
 	s.Interval = defaultInterval
-	if slices.Sort(steps); len(steps) > 0 {
-		s.Interval = steps[len(steps)/2].Sub(0)
+	if len(steps) > 0 {
+		s.Interval = stats.NearestRank(steps, 0.5).Sub(0)
 	}
 	for _, src := range sources {
 		meta := Metadata{Type: "gauge", Help: "The series " + src.Name + ".", Unit: src.Unit}
@@ -247,8 +248,8 @@ func medianStep(times []schema.Time) schema.Time {
 	for i := range steps {
 		steps[i] = times[i+1] - times[i]
 	}
-	slices.Sort(steps)
-	return steps[(len(steps)-1)/2]
+	// Just under the middle, so that of a step and a gap the step wins.
+	return stats.NearestRank(steps, 0.499)
 }
 
 func millis(t schema.Time) int64 { return int64(t) / 1000 }
