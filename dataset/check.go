@@ -54,5 +54,5 @@ func (d *Dataset) CheckCase(e Entry) (*schema.Bundle, *schema.Truth, error) {
 	if t == nil {
 		return b, nil, err
 	}
-	return b, t, d.fileError(truthPath(e.ID), t.Validate(b.Case))
+	return b, t, d.fileError(truthPath(e.ID), b.ValidateTruth(t))
 }

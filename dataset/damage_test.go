@@ -49,7 +49,7 @@ func TestDamagedOrMissingFileIsNamed(t *testing.T) {
 	dir, entries := writeSamples(t, 1)
 	d, err := Open(dir)
 	must(t, err)
-	for _, name := range append(casePaths(entries[0].ID), truthPath(entries[0].ID)) {
+	for _, name := range append(casePaths(entries[0].ID, 1), truthPath(entries[0].ID)) {
 		path := filepath.Join(dir, name)
 		good, err := os.ReadFile(path)
 		must(t, err)
@@ -75,7 +75,7 @@ func TestDamagedOrMissingFileIsNamed(t *testing.T) {
 
 func TestValidFilesOfTheWrongContent(t *testing.T) {
 	other, _ := testenv.Sample(1)
-	logs, err := tables[2].write(&other.Telemetry)
+	logs, err := writeTable(schema.Tables(1)[2], 1, &other.Telemetry)
 	must(t, err)
 	for want, file := range map[string]struct {
 		path func(id string) string
@@ -155,21 +155,21 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 
 // A checksum stops accidents. These reach the decoder, as a forged file would.
 func TestDecoderSurvivesAnyDamagedByte(t *testing.T) {
-	b, _ := testenv.Sample(0)
+	b, _ := sampleOfFormat2(0)
 	rng, refused := rand.New(rand.NewPCG(1, 2)), 0
-	for _, table := range tables {
-		good, err := table.write(&b.Telemetry)
+	for _, table := range schema.Tables(2) {
+		good, err := writeTable(table, 2, &b.Telemetry)
 		must(t, err)
 		for range 300 {
 			bad := slices.Clone(good)
 			bad[rng.IntN(len(bad))] = byte(rng.Uint32())
-			if table.read(bad, new(schema.Telemetry)) != nil {
+			if readTable(table, bad, new(schema.Telemetry)) != nil {
 				refused++
 			}
 		}
 	}
 	if refused < 300 {
-		t.Errorf("only %d of 1500 damaged files were refused", refused)
+		t.Errorf("only %d damaged files were refused", refused)
 	}
 }
 
@@ -190,16 +190,17 @@ func FuzzManifest(f *testing.F) {
 }
 
 func FuzzParquet(f *testing.F) {
-	b, _ := testenv.Sample(0)
+	b, _ := sampleOfFormat2(0)
+	tables := schema.Tables(2)
 	b.Metrics, b.Traces, b.Logs = b.Metrics[:2], b.Traces[:3], b.Logs[:3]
 	for i, table := range tables {
-		seed, err := table.write(&b.Telemetry)
+		seed, err := writeTable(table, 2, &b.Telemetry)
 		must(f, err)
 		f.Add(uint8(i), seed)
 	}
 	f.Fuzz(func(t *testing.T, i uint8, data []byte) {
 		var got schema.Telemetry
-		if tables[int(i)%len(tables)].read(data, &got) == nil && len(got.Traces)+len(got.Logs) > maxRows {
+		if readTable(tables[int(i)%len(tables)], data, &got) == nil && len(got.Traces)+len(got.Logs) > maxRows {
 			t.Error("read past the limit")
 		}
 	})

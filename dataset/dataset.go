@@ -74,22 +74,24 @@ func (d *Dataset) Case(id string) (schema.Case, error) {
 }
 
 // Bundle reads a case. Its rows are in the order of [schema.Telemetry.Sorted],
-// and rows with equal labels or attributes may share a map. If signals are named, it opens
-// only their tables, and leaves the others empty.
+// rows with equal labels or attributes may share a map, and every metric has a
+// meaning. If signals are named, it opens only their tables, and leaves the others empty.
 func (d *Dataset) Bundle(id string, only ...schema.Signal) (*schema.Bundle, error) {
 	c, err := d.Case(id)
 	if err != nil {
 		return nil, err
 	}
 	b := &schema.Bundle{Case: c}
-	for _, t := range tables {
-		if len(only) > 0 && !slices.Contains(only, t.signal) {
+	for _, table := range schema.Tables(c.Format) {
+		if len(only) > 0 && !slices.Contains(only, table.Signal) {
 			continue
 		}
-		if err := d.decode(casePath(id, t.file()), func(data []byte) error { return t.read(data, &b.Telemetry) }); err != nil {
+		read := func(data []byte) error { return readTable(table, data, &b.Telemetry) }
+		if err := d.decode(casePath(id, fileOf(table)), read); err != nil {
 			return nil, err
 		}
 	}
+	guessMeanings(b.Metrics)
 	if err := b.Validate(); err != nil {
 		return nil, d.fileError(casePath(id, ""), err)
 	}

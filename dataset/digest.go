@@ -22,7 +22,14 @@ func Digest(b *schema.Bundle) string { return digest(canonical(b)) }
 // could hint at the answer, and is gone.
 func canonical(b *schema.Bundle) *schema.Bundle {
 	c := &schema.Bundle{Case: b.Case, Telemetry: b.Sorted()}
-	c.Metrics = slices.DeleteFunc(slices.Clone(c.Metrics), func(s schema.Series) bool { return len(s.Times) == 0 })
+	hasNoPoints := func(s schema.Series) bool { return len(s.Times) == 0 }
+	for _, table := range schema.Tables(b.Format) {
+		if table.Series != nil {
+			series := table.Series(&c.Telemetry)
+			*series = slices.DeleteFunc(slices.Clone(*series), hasNoPoints)
+		}
+	}
+	guessMeanings(c.Metrics)
 	c.Topology.Nodes = slices.SortedFunc(slices.Values(b.Topology.Nodes), func(a, b schema.Node) int {
 		return strings.Compare(a.Name, b.Name)
 	})
@@ -30,6 +37,10 @@ func canonical(b *schema.Bundle) *schema.Bundle {
 		return cmp.Or(strings.Compare(a.From, b.From), strings.Compare(a.To, b.To))
 	})
 	return c
+}
+
+// guessMeanings fills in those that are unset, as all are in format 1.
+func guessMeanings(metrics []schema.Series) {
 }
 
 func digest(b *schema.Bundle) string {
@@ -40,42 +51,43 @@ func digest(b *schema.Bundle) string {
 	head, _ := json.Marshal(b.Case)
 	h.text(string(head))
 
-	h.number(uint64(len(b.Metrics)))
-	for _, s := range b.Metrics {
-		for _, field := range []string{s.Node, s.Instance, s.Name, encodePairs(s.Labels), s.Unit} {
-			h.text(field)
-		}
-		h.number(uint64(len(s.Times)))
-		for _, t := range s.Times {
-			h.number(uint64(t))
-		}
-		for _, v := range s.Values {
-			h.number(math.Float64bits(v))
-		}
+	for _, table := range schema.Tables(b.Format) {
+		h.table(table, &b.Telemetry)
 	}
-	hashRows(h, spanColumns, b.Traces)
-	hashRows(h, logColumns, b.Logs)
-	hashRows(h, alertColumns, b.Alerts)
-	hashRows(h, eventColumns, b.Events)
 	h.w.Flush()
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-func hashRows[R any](h hasher, columns []column[R], rows []R) {
-	h.number(uint64(len(rows)))
-	for i := range rows {
-		for _, c := range columns {
-			if c.integer != nil {
-				h.number(uint64(*c.integer(&rows[i])))
+// A hasher feeds a hash, which takes every write.
+type hasher struct{ w *bufio.Writer }
+
+func (h hasher) table(table schema.Table, t *schema.Telemetry) {
+	rows := table.Len(t)
+	h.number(uint64(rows))
+	for row := range rows {
+		for _, c := range table.Columns {
+			field := c.Field(t, row)
+			if kindOf(field) == textKind {
+				h.text(textOf(field))
 			} else {
-				h.text(c.textOf(&rows[i]))
+				h.number(uint64(*integerOf(field)))
 			}
+		}
+		if table.Series != nil {
+			h.points((*table.Series(t))[row])
 		}
 	}
 }
 
-// A hasher feeds a hash, which takes every write.
-type hasher struct{ w *bufio.Writer }
+func (h hasher) points(s schema.Series) {
+	h.number(uint64(len(s.Times)))
+	for _, t := range s.Times {
+		h.number(uint64(t))
+	}
+	for _, v := range s.Values {
+		h.number(math.Float64bits(v))
+	}
+}
 
 func (h hasher) number(n uint64) {
 	_, _ = h.w.Write(binary.LittleEndian.AppendUint64(h.w.AvailableBuffer(), n))

@@ -10,10 +10,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 const (
-	formatVersion = 1
+	// newestFormat is the last that this version reads. A dataset's format is the
+	// newest among its cases, so one with only cases of format 1 opens in older versions.
+	newestFormat = 2
 
 	manifestFile = "dataset.json"
 	casesDir     = "cases"
@@ -33,11 +37,11 @@ type manifest struct {
 func casePath(id, file string) string { return path.Join(casesDir, id, file) }
 func truthPath(id string) string      { return path.Join(truthDir, id+".json") }
 
-// casePaths lists the files that every case has.
-func casePaths(id string) []string {
+// casePaths lists the files that a case of a format has.
+func casePaths(id string, format int) []string {
 	paths := []string{casePath(id, caseFile)}
-	for _, t := range tables {
-		paths = append(paths, casePath(id, t.file()))
+	for _, table := range schema.Tables(format) {
+		paths = append(paths, casePath(id, fileOf(table)))
 	}
 	return paths
 }
@@ -69,8 +73,9 @@ func (m *manifest) decode(data []byte) error {
 	// A newer format may give a field another type, so its version is looked at
 	// before the error.
 	err := json.Unmarshal(data, m)
-	if m.FormatVersion > formatVersion {
-		return fmt.Errorf("format version %d is newer than this rcabench reads (%d): upgrade rcabench", m.FormatVersion, formatVersion)
+	if m.FormatVersion > newestFormat {
+		return fmt.Errorf("format version %d is newer than this rcabench reads (%d): upgrade rcabench",
+			m.FormatVersion, newestFormat)
 	}
 	if err == nil {
 		err = m.check()
@@ -92,10 +97,12 @@ func (m *manifest) check() error {
 			return fmt.Errorf("case %q is repeated, or has a malformed id or digest", e.ID)
 		}
 		owned[truthPath(e.ID)] = true
-		for _, name := range casePaths(e.ID) {
+		for _, name := range casePaths(e.ID, 1) {
 			if m.Files[name] == "" {
 				return fmt.Errorf("it has no checksum for %s", name)
 			}
+		}
+		for _, name := range casePaths(e.ID, m.FormatVersion) {
 			owned[name] = true
 		}
 	}

@@ -9,14 +9,16 @@ import (
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
 	pqschema "github.com/apache/arrow/go/v17/parquet/schema"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
-// eachGroup hands read each row group of a file, which has total rows in all.
+// readTable decodes a table's file into t.
 //
 // Arrow panics on some malformed files and returns too few rows for others, so
 // all decoding stays on this goroutine, under one recover, and every count is
 // checked against the footer.
-func eachGroup[R any](data []byte, columns []column[R], read func(group *file.RowGroupReader, total int) error) (err error) {
+func readTable(table schema.Table, data []byte, t *schema.Telemetry) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("malformed Parquet: %v", p)
@@ -28,52 +30,45 @@ func eachGroup[R any](data []byte, columns []column[R], read func(group *file.Ro
 		return err
 	}
 	defer r.Close()
+	columns := columnsOf(table)
 	if err := checkFooter(r, pqschema.NewSchema(parquetSchema(columns))); err != nil {
 		return err
 	}
+	if table.Series != nil {
+		return readSeries(r, table, columns, t)
+	}
+	table.Make(t, int(r.NumRows()))
+	rows := rowReader{into: t, setter: newTextSetter(), seen: map[string]string{}}
+	return eachChunk(r, columns, rows.read)
+}
+
+// A chunk is one column of one row group.
+type chunk struct {
+	*column
+	group *file.RowGroupReader
+	index int
+	// It holds n rows of the file, from row first on.
+	first, n int
+}
+
+// eachChunk lets read decode each chunk of a file, and say how many rows it got.
+func eachChunk(r *file.Reader, columns []column, read func(chunk) (int, error)) error {
+	first := 0
 	for g := range r.NumRowGroups() {
-		if err := read(r.RowGroup(g), int(r.NumRows())); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// readColumn lets read decode a column of a row group, and say how many rows it got.
-func readColumn(group *file.RowGroupReader, i int, read func(file.ColumnChunkReader) (int64, error)) error {
-	chunk, err := group.Column(i)
-	if err != nil {
-		return err
-	}
-	got, err := read(chunk)
-	if err = errors.Join(err, chunk.Err()); err == nil && got != group.NumRows() {
-		err = fmt.Errorf("holds %d rows, and the footer says %d", got, group.NumRows())
-	}
-	if err != nil {
-		return fmt.Errorf("column %s: %w", chunk.Descriptor().Name(), err)
-	}
-	return nil
-}
-
-// extend makes room for n more rows, of total in the end.
-func extend[R any](rows []R, n int64, total int) (all, added []R) {
-	all = slices.Grow(rows, total-len(rows))[:len(rows)+int(n)]
-	return all, all[len(rows):]
-}
-
-func readRows[R any](data []byte, columns []column[R]) (rows []R, err error) {
-	r := columnReader[R]{seen: map[string]string{}, pairs: map[string]map[string]string{}}
-	err = eachGroup(data, columns, func(group *file.RowGroupReader, total int) error {
-		var added []R
-		rows, added = extend(rows, group.NumRows(), total)
-		for i, c := range columns {
-			if err := readColumn(group, i, func(chunk file.ColumnChunkReader) (int64, error) { return r.read(chunk, c, added) }); err != nil {
-				return err
+		group := r.RowGroup(g)
+		n := int(group.NumRows())
+		for i := range columns {
+			got, err := read(chunk{&columns[i], group, i, first, n})
+			if err == nil && got != n {
+				err = fmt.Errorf("holds %d rows, and the footer says %d", got, n)
+			}
+			if err != nil {
+				return fmt.Errorf("column %s: %w", columns[i].Name, err)
 			}
 		}
-		return nil
-	})
-	return rows, err
+		first += n
+	}
+	return nil
 }
 
 func checkFooter(r *file.Reader, want *pqschema.Schema) error {
@@ -86,16 +81,17 @@ func checkFooter(r *file.Reader, want *pqschema.Schema) error {
 	}
 	for i := range want.NumColumns() {
 		g, w := got.Column(i), want.Column(i)
-		if g.Name() != w.Name() || g.PhysicalType() != w.PhysicalType() || !g.LogicalType().Equals(w.LogicalType()) ||
-			g.MaxDefinitionLevel() != w.MaxDefinitionLevel() {
-			return fmt.Errorf("column %d is %q, or of another type than the format's %q", i+1, g.Name(), w.Name())
+		sameType := g.PhysicalType() == w.PhysicalType() && g.LogicalType().Equals(w.LogicalType())
+		if g.Name() != w.Name() || !sameType || g.MaxDefinitionLevel() != w.MaxDefinitionLevel() {
+			return fmt.Errorf("column %d is %q, or of another type than the format's %q",
+				i+1, g.Name(), w.Name())
 		}
 	}
 	var rows, size int64
 	for g := range r.NumRowGroups() {
 		group := r.MetaData().RowGroup(g)
-		if group.NumRows() < 0 || group.NumRows() > groupRows {
-			return fmt.Errorf("a row group has %d rows (want at most %d)", group.NumRows(), groupRows)
+		if group.NumRows() < 0 || group.NumRows() > groupPoints {
+			return fmt.Errorf("a row group has %d rows (want at most %d)", group.NumRows(), groupPoints)
 		}
 		rows += group.NumRows()
 		for i := range group.NumColumns() {
@@ -103,7 +99,8 @@ func checkFooter(r *file.Reader, want *pqschema.Schema) error {
 			if err != nil {
 				return err
 			}
-			if size += min(max(chunk.TotalUncompressedSize(), chunk.TotalCompressedSize(), 0), maxBytes+1); size > maxBytes {
+			size += min(max(chunk.TotalUncompressedSize(), chunk.TotalCompressedSize(), 0), maxBytes+1)
+			if size > maxBytes {
 				return errTooLarge
 			}
 		}
@@ -114,68 +111,71 @@ func checkFooter(r *file.Reader, want *pqschema.Schema) error {
 	return nil
 }
 
-// A columnReader holds what the columns of a file share: a buffer, and one copy
-// of each text that repeats.
-type columnReader[R any] struct {
-	texts []parquet.ByteArray
-	seen  map[string]string
-	pairs map[string]map[string]string
+// A rowReader holds what the columns of a file share: a buffer, and one copy of
+// each text that repeats.
+type rowReader struct {
+	into   *schema.Telemetry
+	setter textSetter
+	texts  []parquet.ByteArray
+	seen   map[string]string
 }
 
-func (r *columnReader[R]) read(chunk file.ColumnChunkReader, c column[R], rows []R) (got int64, err error) {
-	want := int64(len(rows))
-	switch chunk := chunk.(type) {
+func (r *rowReader) read(c chunk) (int, error) {
+	values, err := c.group.Column(c.index)
+	if err != nil {
+		return 0, err
+	}
+	var got int64
+	switch values := values.(type) {
 	case *file.Int64ColumnChunkReader:
-		values := make([]int64, want)
-		var present []int16
-		if c.optional {
-			present = make([]int16, want)
-		}
-		got, _, err = chunk.ReadBatch(want, values, present, nil)
-		for i := range rows {
-			if !c.optional || present[i] == 1 {
-				*c.integer(&rows[i]), values = values[0], values[1:]
-			}
-		}
+		got, err = r.readIntegers(c, values)
 	case *file.ByteArrayColumnChunkReader:
-		r.texts = slices.Grow(r.texts[:0], len(rows))[:want]
-		if got, _, err = chunk.ReadBatch(want, r.texts, nil, nil); err == nil && got == want {
-			err = r.scatter(c, rows)
+		r.texts = slices.Grow(r.texts[:0], c.n)[:c.n]
+		got, _, err = values.ReadBatch(int64(c.n), r.texts, nil, nil)
+		if err == nil {
+			err = r.setTexts(c, r.texts[:got])
+		}
+	}
+	return int(got), errors.Join(err, values.Err())
+}
+
+func (r *rowReader) readIntegers(c chunk, from *file.Int64ColumnChunkReader) (int64, error) {
+	values := make([]int64, c.n)
+	var present []int16
+	if c.Optional {
+		present = make([]int16, c.n)
+	}
+	got, _, err := from.ReadBatch(int64(c.n), values, present, nil)
+	for i := range c.n {
+		if !c.Optional || present[i] == 1 {
+			*integerOf(c.Field(r.into, c.first+i)) = values[0]
+			values = values[1:]
 		}
 	}
 	return got, err
 }
 
-// scatter copies r.texts into the rows.
-func (r *columnReader[R]) scatter(c column[R], rows []R) error {
-	if c.unique {
-		for i, raw := range r.texts {
-			*c.text(&rows[i]) = string(raw)
-		}
-		return nil
-	}
+func (r *rowReader) setTexts(c chunk, texts []parquet.ByteArray) error {
 	var text string
-	for i, raw := range r.texts {
-		if string(raw) != text {
-			var ok bool
-			if text, ok = r.seen[string(raw)]; !ok {
-				text = string(raw)
-				r.seen[text] = text
-			}
+	for i, raw := range texts {
+		switch {
+		case c.Distinct:
+			text = string(raw)
+		case string(raw) != text:
+			text = r.shared(raw)
 		}
-		if c.text != nil {
-			*c.text(&rows[i]) = text
-			continue
+		if err := r.setter.set(c.Field(r.into, c.first+i), text); err != nil {
+			return err
 		}
-		pairs, ok := r.pairs[text]
-		if !ok {
-			var err error
-			if pairs, err = decodePairs(text); err != nil {
-				return err
-			}
-			r.pairs[text] = pairs
-		}
-		*c.pairs(&rows[i]) = pairs
 	}
 	return nil
+}
+
+func (r *rowReader) shared(raw []byte) string {
+	text, known := r.seen[string(raw)]
+	if !known {
+		text = string(raw)
+		r.seen[text] = text
+	}
+	return text
 }

@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
-	pqschema "github.com/apache/arrow/go/v17/parquet/schema"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 const (
@@ -19,34 +20,16 @@ const (
 	maxRows  = 20_000_000
 	maxBytes = 1 << 30
 
-	groupRows = 1 << 16
+	// Each row group has a dictionary of its own, so in format 2 one group holds
+	// all the points of a usual case.
+	groupRows   = 1 << 16
+	groupPoints = 1 << 19
 )
 
 var (
 	errTooLarge = fmt.Errorf("larger than the limit of %d bytes", maxBytes)
 	errTooLong  = fmt.Errorf("longer than the limit of %d rows", maxRows)
 )
-
-func parquetSchema[R any](columns []column[R]) *pqschema.GroupNode {
-	var fields pqschema.FieldList
-	for _, c := range columns {
-		var logical pqschema.LogicalType = pqschema.NoLogicalType{}
-		physical, repetition := parquet.Types.Int64, parquet.Repetitions.Required
-		switch {
-		case c.isTime:
-			logical = pqschema.NewTimestampLogicalType(true, pqschema.TimeUnitMicros)
-		case c.real != nil:
-			physical = parquet.Types.Double
-		case c.integer == nil:
-			logical, physical = pqschema.StringLogicalType{}, parquet.Types.ByteArray
-		}
-		if c.optional {
-			repetition = parquet.Repetitions.Optional
-		}
-		fields = append(fields, pqschema.Must(pqschema.NewPrimitiveNodeLogical(c.name, repetition, logical, physical, -1, -1)))
-	}
-	return pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1))
-}
 
 // sharedZstd compresses with Arrow's shared encoder, where Arrow itself would
 // build a new one of several megabytes for each page.
@@ -66,39 +49,34 @@ var shareZstd = sync.OnceFunc(func() {
 	}
 })
 
-// writeParquet makes a row group of each slice, and one page of each of its
-// columns: Arrow's reader overwrites the text of one page with the next.
-func writeParquet[R any](columns []column[R], groups iter.Seq[[]R]) ([]byte, error) {
+// writeTable returns a table's file. Each column of a row group is one page:
+// Arrow's reader overwrites the text of one page with the next.
+func writeTable(table schema.Table, format int, t *schema.Telemetry) ([]byte, error) {
 	shareZstd()
-	options := []parquet.WriterProperty{
-		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithStats(false), parquet.WithDictionaryDefault(false),
-		parquet.WithDataPageSize(2 * maxBytes), parquet.WithDictionaryPageSizeLimit(2 * maxBytes), parquet.WithBatchSize(groupRows),
+	total, cell := cellsOf(table, t)
+	if total > maxRows {
+		return nil, errTooLong
 	}
-	for _, c := range columns {
-		if c.rising {
-			options = append(options, parquet.WithEncodingFor(c.name, parquet.Encodings.DeltaBinaryPacked))
-		} else if c.integer == nil && c.real == nil && !c.unique {
-			options = append(options, parquet.WithDictionaryFor(c.name, true))
-		}
+	perGroup := groupRows
+	if table.Series != nil && format >= 2 {
+		perGroup = groupPoints
 	}
 	var (
-		out   bytes.Buffer
-		cw    columnWriter[R]
-		total int
+		out     bytes.Buffer
+		columns = columnsOf(table)
+		values  = columnWriter{cell: cell}
 	)
-	w := file.NewParquetWriter(&out, parquetSchema(columns), file.WithWriterProps(parquet.NewWriterProperties(options...)))
-	for rows := range groups {
-		if total += len(rows); total > maxRows {
-			return nil, errTooLong
-		}
+	w := file.NewParquetWriter(&out, parquetSchema(columns), encodings(columns, format))
+	for first := 0; first < total; first += perGroup {
 		group := w.AppendRowGroup()
-		for _, c := range columns {
+		for i := range columns {
 			chunk, err := group.NextColumn()
 			if err == nil {
-				err = errors.Join(cw.write(chunk, c, rows), chunk.Close())
+				err = values.write(chunk, &columns[i], first, min(perGroup, total-first))
+				err = errors.Join(err, chunk.Close())
 			}
 			if err != nil {
-				return nil, fmt.Errorf("column %s: %w", c.name, err)
+				return nil, fmt.Errorf("column %s: %w", columns[i].Name, err)
 			}
 		}
 		if err := group.Close(); err != nil {
@@ -109,59 +87,125 @@ func writeParquet[R any](columns []column[R], groups iter.Seq[[]R]) ([]byte, err
 	return out.Bytes(), err
 }
 
+func encodings(columns []column, format int) file.WriteOption {
+	options := []parquet.WriterProperty{
+		parquet.WithCompression(compress.Codecs.Zstd),
+		parquet.WithStats(false),
+		parquet.WithDictionaryDefault(false),
+		parquet.WithDataPageSize(2 * maxBytes),
+		parquet.WithDictionaryPageSizeLimit(2 * maxBytes),
+		parquet.WithBatchSize(groupRows),
+	}
+	for _, c := range columns {
+		ofPoint := c.Field == nil
+		switch {
+		case c.kind == timeKind && !ofPoint && !c.Optional:
+			// Rows are in the order of their times.
+			options = append(options, parquet.WithEncodingFor(c.Name, parquet.Encodings.DeltaBinaryPacked))
+		case c.kind == textKind && !c.Distinct:
+			options = append(options, parquet.WithDictionaryFor(c.Name, true))
+		case ofPoint && format >= 2:
+			// Series share their times, and values of a few digits recur.
+			options = append(options, parquet.WithDictionaryFor(c.Name, true))
+		}
+	}
+	return file.WithWriterProps(parquet.NewWriterProperties(options...))
+}
+
+// cellsOf returns how many rows a table's file has, and the field in each of its cells.
+func cellsOf(table schema.Table, t *schema.Telemetry) (rows int, cell func(c *column, row int) any) {
+	if table.Series == nil {
+		return table.Len(t), func(c *column, row int) any { return c.Field(t, row) }
+	}
+	series := *table.Series(t)
+	// The points of series i are the rows from starts[i] up to starts[i+1].
+	starts := []int{0}
+	for _, s := range series {
+		rows += len(s.Times)
+		starts = append(starts, rows)
+	}
+	i := 0
+	return rows, func(c *column, row int) any {
+		if row < starts[i] || row >= starts[i+1] {
+			next, _ := slices.BinarySearch(starts, row+1)
+			i = next - 1
+		}
+		switch {
+		case c.Field != nil:
+			return c.Field(t, i)
+		case c.kind == timeKind:
+			return &series[i].Times[row-starts[i]]
+		}
+		return &series[i].Values[row-starts[i]]
+	}
+}
+
 // A columnWriter holds the buffers that the columns of a file share.
-type columnWriter[R any] struct {
+type columnWriter struct {
+	cell  func(c *column, row int) any
 	texts []parquet.ByteArray
 	arena []byte
 	size  int
 }
 
-func (w *columnWriter[R]) write(chunk file.ColumnChunkWriter, c column[R], rows []R) (err error) {
+// write encodes n rows of a column, from row first on.
+func (w *columnWriter) write(chunk file.ColumnChunkWriter, c *column, first, n int) (err error) {
 	switch chunk := chunk.(type) {
 	case *file.Int64ColumnChunkWriter:
-		values := make([]int64, 0, len(rows))
-		var present []int16
-		if c.optional {
-			present = make([]int16, len(rows))
-		}
-		for i := range rows {
-			v := *c.integer(&rows[i])
-			if c.optional {
-				if v == 0 {
-					continue
-				}
-				present[i] = 1
-			}
-			values = append(values, v)
-		}
-		w.size += 8 * len(rows)
+		values, present := w.gatherIntegers(c, first, n)
+		w.size += 8 * n
 		_, err = chunk.WriteBatch(values, present, nil)
 	case *file.Float64ColumnChunkWriter:
-		values := make([]float64, len(rows))
-		for i := range rows {
-			values[i] = *c.real(&rows[i])
+		values := make([]float64, n)
+		for i := range values {
+			values[i] = *w.cell(c, first+i).(*float64)
 		}
-		w.size += 8 * len(rows)
+		w.size += 8 * n
 		_, err = chunk.WriteBatch(values, nil, nil)
 	case *file.ByteArrayColumnChunkWriter:
-		if err = w.gather(c, rows); err == nil {
-			_, err = chunk.WriteBatch(w.texts, nil, nil)
+		if err := w.gatherTexts(c, first, n); err != nil {
+			return err
 		}
+		_, err = chunk.WriteBatch(w.texts, nil, nil)
 	}
 	return err
 }
 
-// gather fills w.texts, and keeps the file within what the reader accepts.
-func (w *columnWriter[R]) gather(c column[R], rows []R) error {
-	if cap(w.texts) < len(rows) {
-		w.texts = make([]parquet.ByteArray, len(rows))
+// gatherIntegers leaves out the zeros of an optional column, which are stored as nulls.
+func (w *columnWriter) gatherIntegers(c *column, first, n int) (values []int64, present []int16) {
+	values = make([]int64, 0, n)
+	if c.Optional {
+		present = make([]int16, n)
 	}
-	w.texts, w.arena = w.texts[:len(rows)], w.arena[:0]
-	var last string
-	for i := range rows {
-		text := c.textOf(&rows[i])
-		repeated := i > 0 && text == last
-		if c.unique || !repeated {
+	for i := range n {
+		value := *integerOf(w.cell(c, first+i))
+		if c.Optional {
+			if value == 0 {
+				continue
+			}
+			present[i] = 1
+		}
+		values = append(values, value)
+	}
+	return values, present
+}
+
+// gatherTexts fills w.texts, and keeps the file within what the reader accepts.
+func (w *columnWriter) gatherTexts(c *column, first, n int) error {
+	w.texts, w.arena = slices.Grow(w.texts[:0], n)[:n], w.arena[:0]
+	var (
+		lastField any
+		lastText  string
+	)
+	for i := range n {
+		// All the points of a series have the very same field.
+		field, text := w.cell(c, first+i), lastText
+		if field != lastField {
+			text = textOf(field)
+		}
+		repeated := i > 0 && text == lastText
+		lastField, lastText = field, text
+		if c.Distinct || !repeated {
 			w.size += len(text) + 8
 		}
 		switch {
@@ -173,7 +217,7 @@ func (w *columnWriter[R]) gather(c column[R], rows []R) error {
 			return fmt.Errorf("%.80q is not UTF-8", text)
 		default:
 			w.arena = append(w.arena, text...)
-			w.texts[i], last = w.arena[len(w.arena)-len(text):], text
+			w.texts[i] = w.arena[len(w.arena)-len(text):]
 		}
 	}
 	return nil

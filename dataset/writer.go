@@ -105,9 +105,9 @@ func (w *Writer) staged(name string) string {
 	return filepath.Join(w.stage, "dataset", filepath.FromSlash(name))
 }
 
-// Add validates and writes a case, with its truth unless t is nil. The id comes
-// from the digest, so the same bundle cannot be added twice. Add is safe for
-// concurrent use, but not at the same time as Commit or Abort.
+// Add validates and writes a case in the format that it names, with its truth
+// unless t is nil. The id comes from the digest, so the same bundle cannot be added
+// twice. Add is safe for concurrent use, but not at the same time as Commit or Abort.
 func (w *Writer) Add(b *schema.Bundle, t *schema.Truth) (Entry, error) {
 	b = canonical(b)
 	if err := b.Validate(); err != nil {
@@ -137,14 +137,17 @@ func (w *Writer) Add(b *schema.Bundle, t *schema.Truth) (Entry, error) {
 		sums[name] = checksum(data)
 	}
 	maps.Copy(w.manifest.Files, sums)
-	w.ids[e.ID], w.added, w.manifest.Cases = true, append(w.added, e.ID), append(w.manifest.Cases, e)
+	w.manifest.FormatVersion = max(w.manifest.FormatVersion, b.Format, 1)
+	w.manifest.Cases = append(w.manifest.Cases, e)
+	w.ids[e.ID] = true
+	w.added = append(w.added, e.ID)
 	return e, nil
 }
 
 func encodeCase(id string, b *schema.Bundle, t *schema.Truth) (files map[string][]byte, err error) {
 	files = map[string][]byte{}
 	if t != nil {
-		if err := t.Validate(b.Case); err != nil {
+		if err := b.ValidateTruth(t); err != nil {
 			return nil, err
 		}
 		if files[truthPath(id)], err = encodeJSON(t); err != nil {
@@ -154,10 +157,12 @@ func encodeCase(id string, b *schema.Bundle, t *schema.Truth) (files map[string]
 	if files[casePath(id, caseFile)], err = encodeJSON(b.Case); err != nil {
 		return nil, err
 	}
-	for _, table := range tables {
-		if files[casePath(id, table.file())], err = table.write(&b.Telemetry); err != nil {
-			return nil, fmt.Errorf("%s: %w", table.file(), err)
+	for _, table := range schema.Tables(b.Format) {
+		data, err := writeTable(table, b.Format, &b.Telemetry)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", fileOf(table), err)
 		}
+		files[casePath(id, fileOf(table))] = data
 	}
 	return files, nil
 }
@@ -183,7 +188,7 @@ func (w *Writer) Commit() error {
 	if len(w.added) == 0 {
 		return fmt.Errorf("%s: there are no cases to write", w.dir)
 	}
-	w.manifest.FormatVersion, w.manifest.ToolVersion = formatVersion, version.Tool
+	w.manifest.ToolVersion = version.Tool
 	w.manifest.sort()
 	data, err := encodeJSON(w.manifest)
 	if err == nil {

@@ -169,11 +169,3 @@ print(len(m), m.time[1], m.node[0], m.value[139999] * 7, len(logs), ascii(logs.m
 	must(t, err)
 	says(t, string(out), `140000 2026-01-05 09:00:01+00:00 cart 139999.0 70000 '\u884c 2..' True`)
 }
-
-func BenchmarkReadMetrics(b *testing.B) {
-	data, err := writeMetrics(&large().Telemetry)
-	must(b, err)
-	for b.Loop() {
-		must(b, readMetrics(data, new(schema.Telemetry)))
-	}
-}

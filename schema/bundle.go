@@ -29,6 +29,9 @@ type Case struct {
 	Settings NodeSettings `json:"settings,omitempty"`
 	// TraceSampling is the share of requests that have a trace; 0 if unknown.
 	TraceSampling float64 `json:"trace_sampling,omitempty"`
+	// Lacks are the signals that an imported case's source did not provide. An empty
+	// table of such a signal does not mean that nothing happened.
+	Lacks []Signal `json:"lacks,omitempty"`
 }
 
 // IsPage reports whether a is the page. It ignores the end, which the page does not know yet.

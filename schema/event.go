@@ -2,7 +2,8 @@ package schema
 
 // An Event is a change made to a node, or something that its platform reports of it.
 type Event struct {
-	Time     Time   `json:"time"`
+	Time Time `json:"time"`
+	// Node is empty, in format 2, for an event of the whole system.
 	Node     string `json:"node"`
 	Instance string `json:"instance,omitempty"`
 	// Kind is one of the Event constants, or whatever an import's source calls it.
@@ -57,8 +58,9 @@ const (
 // An Object is one state of something that the platform manages. It holds from Time
 // until End, when the object changed or went; End is zero for a state that still holds.
 type Object struct {
-	Time Time   `json:"time"`
-	End  Time   `json:"end,omitempty"`
+	Time Time `json:"time"`
+	End  Time `json:"end,omitempty"`
+	// Node is empty for an object that belongs to none.
 	Node string `json:"node"`
 	// Kind is as Kubernetes spells it.
 	Kind      string `json:"kind"`

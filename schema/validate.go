@@ -1,9 +1,9 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -66,6 +66,9 @@ func (t Topology) Validate() error {
 			if err := set.checkOptional("an instance's host", in.Host); err != nil {
 				return err
 			}
+			if endsEarly(in.Start, in.End) {
+				return fmt.Errorf("instance %q ends before it starts", in.Name)
+			}
 		}
 	}
 	for _, e := range t.Edges {
@@ -77,34 +80,101 @@ func (t Topology) Validate() error {
 }
 
 // Validate reports the first way in which b breaks the contracts of its types,
-// or names a node that its topology lacks.
+// names a node that its topology lacks, or holds what its format cannot.
 func (b *Bundle) Validate() error {
 	if err := b.Topology.Validate(); err != nil {
 		return err
 	}
-	switch {
-	case b.Reference.Start == 0 || b.Reference.End < b.Reference.Start:
-		return fmt.Errorf("the reference window, %s to %s, is unset or ends before it starts", b.Reference.Start, b.Reference.End)
-	case b.Incident.Start == 0 || !b.Incident.Contains(b.Page.Time):
-		return fmt.Errorf("the page at %s is outside the incident window, %s to %s", b.Page.Time, b.Incident.Start, b.Incident.End)
-	case !isShare(b.TraceSampling):
-		return fmt.Errorf("trace sampling %v is out of range (want 0 to 1)", b.TraceSampling)
-	}
 	set := b.Topology.nodeSet()
-	for node := range b.Settings {
+	if err := b.check(set); err != nil {
+		return err
+	}
+	problems := []error{b.checkFormat()}
+	for _, rows := range allTables {
+		problems = append(problems, rows.validate(&b.Telemetry, set))
+	}
+	return errors.Join(problems...)
+}
+
+func (c Case) check(set nodeSet) error {
+	if err := c.checkWindows(); err != nil {
+		return err
+	}
+	if !isShare(c.TraceSampling) {
+		return fmt.Errorf("trace sampling %v is out of range (want 0 to 1)", c.TraceSampling)
+	}
+	for node := range c.Settings {
 		if err := set.check("a setting", node); err != nil {
 			return err
 		}
 	}
-	return errors.Join(
-		set.checkOptional("the page", b.Page.Node),
-		checkEach(b.Metrics, set.checkSeries),
-		checkDistinct(b.Metrics),
-		checkEach(b.Traces, set.checkSpan),
-		checkEach(b.Logs, set.checkLog),
-		checkEach(b.Alerts, func(a *Alert) error { return set.checkOptional("an alert", a.Node) }),
-		checkEach(b.Events, func(e *Event) error { return set.check("an event", e.Node) }),
-	)
+	return set.checkOptional("the page", c.Page.Node)
+}
+
+func (c Case) checkWindows() error {
+	switch {
+	case c.Reference.Start == 0 || c.Reference.End < c.Reference.Start:
+		return fmt.Errorf("the reference window, %s to %s, is unset or ends before it starts",
+			c.Reference.Start, c.Reference.End)
+	case c.Incident.Start == 0 || !c.Incident.Contains(c.Page.Time):
+		return fmt.Errorf("the page at %s is outside the incident window, %s to %s",
+			c.Page.Time, c.Incident.Start, c.Incident.End)
+	case c.History == Window{}:
+		return nil
+	case c.History.Start == 0 || c.History.End < c.History.Start:
+		return fmt.Errorf("the history, %s to %s, has no start or ends before it",
+			c.History.Start, c.History.End)
+	case c.History.End > min(c.Reference.Start, c.Incident.Start):
+		return fmt.Errorf("the history ends at %s, after a window starts", c.History.End)
+	}
+	return nil
+}
+
+// checkFormat refuses a case of format 1 that would lose something on being written.
+func (b *Bundle) checkFormat() error {
+	if b.Format == 2 {
+		return nil
+	}
+	if b.Format != 0 {
+		return fmt.Errorf("the case has format %d (want 2, or 0 for format 1)", b.Format)
+	}
+	uses := []string{b.firstUseOfFormat2()}
+	for _, rows := range allTables {
+		uses = append(uses, rows.firstUseAfter(1, &b.Telemetry))
+	}
+	return needsFormat2(cmp.Or(uses...))
+}
+
+func needsFormat2(use string) error {
+	if use == "" {
+		return nil
+	}
+	return fmt.Errorf("format 1 cannot hold %s (set the case's Format to 2)", use)
+}
+
+// firstUseOfFormat2 looks at all but the tables' columns.
+func (b *Bundle) firstUseOfFormat2() string {
+	switch {
+	case b.History != Window{}:
+		return "a history"
+	case len(b.Lacks) > 0:
+		return "the signals that a source lacks"
+	case !b.Page.Labels.IsZero():
+		return "the page's labels"
+	case slices.ContainsFunc(b.Events, func(e Event) bool { return e.Node == "" }):
+		return "an event of no node"
+	}
+	for _, n := range b.Topology.Nodes {
+		if cmp.Or(n.Team, n.Namespace, n.Zone, n.Software) != "" {
+			return "the team, namespace, zone or software of " + n.Name
+		}
+		for _, in := range n.Instances {
+			if in != (Instance{Name: in.Name, Host: in.Host}) {
+				return "the zone, version or lifetime of " + in.Name
+			}
+		}
+	}
+	return ""
 }
 
 func checkEach[R any](rows []R, check func(*R) error) error {
@@ -116,89 +186,5 @@ func checkEach[R any](rows []R, check func(*R) error) error {
 	return nil
 }
 
-func (set nodeSet) checkSeries(s *Series) error {
-	if s.Name == "" || len(s.Times) != len(s.Values) {
-		return fmt.Errorf("series %q of %q is nameless, or has not one value for each time", s.Name, s.Node)
-	}
-	for i, v := range s.Values {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Errorf("series %q of %q is %v at %s (leave out a point that was not measured)", s.Name, s.Node, v, s.Times[i])
-		}
-		if i > 0 && s.Times[i] <= s.Times[i-1] {
-			return fmt.Errorf("the times of series %q of %q do not rise at %s", s.Name, s.Node, s.Times[i])
-		}
-	}
-	return set.check("a series", s.Node)
-}
-
-func checkDistinct(metrics []Series) error {
-	metrics = sorted(metrics, compareSeries)
-	for i := 1; i < len(metrics); i++ {
-		if s := &metrics[i]; compareSeries(&metrics[i-1], s) == 0 {
-			return fmt.Errorf("series %q of %q is there twice, with the same instance and labels", s.Name, s.Node)
-		}
-	}
-	return nil
-}
-
-func (set nodeSet) checkSpan(s *Span) error {
-	switch {
-	case s.TraceID == "" || s.SpanID == "":
-		return fmt.Errorf("span %q of %q lacks a trace id or a span id", s.Name, s.Node)
-	case s.DurationUS < 0:
-		return fmt.Errorf("span %s has a negative duration", s.SpanID)
-	case s.Status != "ok" && s.Status != "error":
-		return fmt.Errorf("span %s has status %q (want ok or error)", s.SpanID, s.Status)
-	}
-	return set.check("a span", s.Node, s.Peer)
-}
-
-func (set nodeSet) checkLog(l *Log) error {
-	if !slices.Contains([]string{"info", "warn", "error", "debug", ""}, l.Level) {
-		return fmt.Errorf("a log line has level %q (want debug, info, warn or error)", l.Level)
-	}
-	return set.check("a log line", l.Node)
-}
-
-// Validate reports what t names that c lacks, and a chain that leads from no
-// root cause to the page.
-func (t *Truth) Validate(c Case) error {
-	set := c.Topology.nodeSet()
-	return errors.Join(
-		checkEach(t.RootCauses, func(r *RootCause) error { return set.check("a root cause", r.Node, r.OtherEnd) }),
-		checkEach(t.Chain, func(e *ChainEdge) error {
-			return errors.Join(set.check("the chain", e.From), set.check("the chain", e.To))
-		}),
-		checkEach(t.Fix, func(a *Action) error { return set.checkOptional("the fix", a.Service) }),
-		checkEach(t.Distractions, func(d *Distraction) error { return set.check("a distraction", d.Node) }),
-		checkEach(t.Evidence, func(e *Evidence) error {
-			if e.Root < 0 || e.Root >= len(t.RootCauses) {
-				return fmt.Errorf("evidence is of root cause %d, and there are %d", e.Root, len(t.RootCauses))
-			}
-			return set.check("evidence", e.Node)
-		}),
-		t.checkChain(c.Page.Node),
-	)
-}
-
-func (t *Truth) checkChain(paged string) error {
-	if len(t.Chain) == 0 || paged == "" {
-		return nil
-	}
-	reached := nodeSet{}
-	for _, r := range t.RootCauses {
-		reached[r.Node], reached[r.OtherEnd] = true, true
-	}
-	for grew := true; grew && !reached[paged]; {
-		grew = false
-		for _, e := range t.Chain {
-			if reached[e.From] && !reached[e.To] {
-				reached[e.To], grew = true, true
-			}
-		}
-	}
-	if !reached[paged] {
-		return fmt.Errorf("the chain leads from no root cause to the paged node %q", paged)
-	}
-	return nil
-}
+// endsEarly reports whether something that has an end has it before its start.
+func endsEarly(start, end Time) bool { return end != 0 && end < start }

@@ -1,0 +1,141 @@
+package dataset
+
+import (
+	"encoding/json"
+
+	"github.com/apache/arrow/go/v17/parquet"
+	pqschema "github.com/apache/arrow/go/v17/parquet/schema"
+
+	"github.com/rcabench/rcabench/schema"
+)
+
+func fileOf(table schema.Table) string { return string(table.Signal) + ".parquet" }
+
+// A column is one of a Parquet file: a table's own, or the time or value of a point.
+type column struct {
+	schema.Column
+	kind kind
+}
+
+type kind int
+
+const (
+	textKind kind = iota
+	timeKind
+	integerKind
+	realKind
+)
+
+// columnsOf lists the columns of a table's file. Those of a point have no Field.
+func columnsOf(table schema.Table) []column {
+	var blank schema.Telemetry
+	table.Make(&blank, 1)
+	var columns []column
+	if table.Series != nil {
+		columns = append(columns, column{schema.Column{Name: "time"}, timeKind})
+	}
+	for _, c := range table.Columns {
+		columns = append(columns, column{c, kindOf(c.Field(&blank, 0))})
+	}
+	if table.Series != nil {
+		columns = append(columns, column{schema.Column{Name: "value"}, realKind})
+	}
+	return columns
+}
+
+func kindOf(field any) kind {
+	switch field.(type) {
+	case *schema.Time:
+		return timeKind
+	case *int64:
+		return integerKind
+	}
+	return textKind
+}
+
+func parquetSchema(columns []column) *pqschema.GroupNode {
+	var fields pqschema.FieldList
+	for _, c := range columns {
+		var logical pqschema.LogicalType = pqschema.NoLogicalType{}
+		physical, repetition := parquet.Types.Int64, parquet.Repetitions.Required
+		switch c.kind {
+		case timeKind:
+			logical = pqschema.NewTimestampLogicalType(true, pqschema.TimeUnitMicros)
+		case realKind:
+			physical = parquet.Types.Double
+		case textKind:
+			logical, physical = pqschema.StringLogicalType{}, parquet.Types.ByteArray
+		}
+		if c.Optional {
+			repetition = parquet.Repetitions.Optional
+		}
+		node, err := pqschema.NewPrimitiveNodeLogical(c.Name, repetition, logical, physical, -1, -1)
+		fields = append(fields, pqschema.Must(node, err))
+	}
+	return pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1))
+}
+
+// integerOf returns a field of timeKind or integerKind.
+func integerOf(field any) *int64 {
+	if t, isTime := field.(*schema.Time); isTime {
+		return (*int64)(t)
+	}
+	return field.(*int64)
+}
+
+const noPairs = "{}"
+
+// textOf returns a field of textKind as it is stored. Pairs are a JSON object.
+func textOf(field any) string {
+	var pairs schema.Pairs
+	switch field := field.(type) {
+	case *string:
+		return *field
+	case *schema.Pairs:
+		pairs = *field
+	case *map[string]string:
+		pairs = schema.PairsOf(*field)
+	}
+	if pairs.IsZero() {
+		return noPairs
+	}
+	return pairs.String()
+}
+
+// A textSetter fills fields of textKind. It decodes each JSON object once, so rows
+// with equal pairs share them.
+type textSetter struct {
+	maps  map[string]map[string]string
+	pairs map[string]schema.Pairs
+}
+
+func newTextSetter() textSetter {
+	return textSetter{
+		maps:  map[string]map[string]string{noPairs: nil},
+		pairs: map[string]schema.Pairs{},
+	}
+}
+
+func (s textSetter) set(field any, text string) error {
+	switch field := field.(type) {
+	case *string:
+		*field = text
+	case *schema.Pairs:
+		return decodeOnce(s.pairs, text, field)
+	case *map[string]string:
+		return decodeOnce(s.maps, text, field)
+	}
+	return nil
+}
+
+func decodeOnce[T any](decoded map[string]T, text string, field *T) error {
+	if value, known := decoded[text]; known {
+		*field = value
+		return nil
+	}
+	if err := json.Unmarshal([]byte(text), field); err != nil {
+		return err
+	}
+	decoded[text] = *field
+	return nil
+}

@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/file"
+
+	"github.com/rcabench/rcabench/schema"
+)
+
+// A seriesReader builds series without a row for each point: most of a case's
+// rows are points, and their text changes only where a series starts.
+type seriesReader struct {
+	times  []schema.Time
+	values []float64
+	// runs holds those of each text column, by its place in the file.
+	runs   [][]run
+	texts  [1024]parquet.ByteArray
+	stamps [1024]int64
+}
+
+// A run is a column's text from a row on, until the next run starts.
+type run struct {
+	start int
+	text  string
+}
+
+func readSeries(from *file.Reader, table schema.Table, columns []column, t *schema.Telemetry) error {
+	r := &seriesReader{
+		times:  make([]schema.Time, from.NumRows()),
+		values: make([]float64, from.NumRows()),
+		runs:   make([][]run, len(columns)),
+	}
+	if err := eachChunk(from, columns, r.read); err != nil {
+		return err
+	}
+	bounds := r.bounds()
+	table.Make(t, len(bounds)-1)
+	series, setter := *table.Series(t), newTextSetter()
+	for i := range series {
+		start, end := bounds[i], bounds[i+1]
+		series[i].Times, series[i].Values = r.times[start:end:end], r.values[start:end:end]
+		for c, runs := range r.runs {
+			if len(runs) == 0 {
+				continue
+			}
+			if err := setter.set(columns[c].Field(t, i), runs[0].text); err != nil {
+				return err
+			}
+			if len(runs) > 1 && runs[1].start == end {
+				r.runs[c] = runs[1:]
+			}
+		}
+	}
+	return nil
+}
+
+// bounds returns the first row of each series, and then the number of rows.
+func (r *seriesReader) bounds() []int {
+	bounds := []int{len(r.times)}
+	for _, runs := range r.runs {
+		for _, run := range runs {
+			bounds = append(bounds, run.start)
+		}
+	}
+	slices.Sort(bounds)
+	return slices.Compact(bounds)
+}
+
+func (r *seriesReader) read(c chunk) (got int, err error) {
+	values, err := c.group.Column(c.index)
+	if err != nil {
+		return 0, err
+	}
+	for got < c.n {
+		read, err := r.readBatch(values, c.index, c.first+got, int64(min(c.n-got, len(r.texts))))
+		if read == 0 || err != nil {
+			return got, errors.Join(err, values.Err())
+		}
+		got += int(read)
+	}
+	return got, values.Err()
+}
+
+// readBatch decodes up to n rows of a column, from row on.
+func (r *seriesReader) readBatch(from file.ColumnChunkReader, column, row int, n int64) (got int64, err error) {
+	switch from := from.(type) {
+	case *file.Int64ColumnChunkReader:
+		got, _, err = from.ReadBatch(n, r.stamps[:n], nil, nil)
+		for i, stamp := range r.stamps[:got] {
+			r.times[row+i] = schema.Time(stamp)
+		}
+	case *file.Float64ColumnChunkReader:
+		got, _, err = from.ReadBatch(n, r.values[row:][:n], nil, nil)
+	case *file.ByteArrayColumnChunkReader:
+		got, _, err = from.ReadBatch(n, r.texts[:n], nil, nil)
+		runs := r.runs[column]
+		for i, raw := range r.texts[:got] {
+			if len(runs) == 0 || string(raw) != runs[len(runs)-1].text {
+				runs = append(runs, run{row + i, string(raw)})
+			}
+		}
+		r.runs[column] = runs
+	}
+	return got, err
+}
