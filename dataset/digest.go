@@ -41,6 +41,20 @@ func canonical(b *schema.Bundle) *schema.Bundle {
 
 // guessMeanings fills in those that are unset, as all are in format 1.
 func guessMeanings(metrics []schema.Series) {
+	type named struct{ name, unit string }
+	guessed := map[named]schema.Meaning{}
+	for i := range metrics {
+		s := &metrics[i]
+		if s.Meaning != (schema.Meaning{}) {
+			continue
+		}
+		meaning, known := guessed[named{s.Name, s.Unit}]
+		if !known {
+			meaning = schema.GuessMeaning(s.Name, s.Unit)
+			guessed[named{s.Name, s.Unit}] = meaning
+		}
+		s.Meaning = meaning
+	}
 }
 
 func digest(b *schema.Bundle) string {
