@@ -129,7 +129,9 @@ func TestOnlyTheNamedTablesAreOpened(t *testing.T) {
 	must(t, err)
 	b, err := d.Bundle(entries[0].ID, schema.Metrics)
 	must(t, err)
-	if want, _ := testenv.Sample(0); !reflect.DeepEqual(b.Telemetry, schema.Telemetry{Metrics: want.Metrics}) {
+	want, _ := testenv.Sample(0)
+	guessMeanings(want.Metrics)
+	if !reflect.DeepEqual(b.Telemetry, schema.Telemetry{Metrics: want.Metrics}) {
 		t.Error("want the metrics, and nothing else")
 	}
 }

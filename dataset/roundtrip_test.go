@@ -36,6 +36,7 @@ func TestSamplesComeBackAsWritten(t *testing.T) {
 	must(t, err)
 	for i, e := range entries {
 		wantBundle, wantTruth := testenv.Sample(i)
+		guessMeanings(wantBundle.Metrics)
 		bundle, err := d.Bundle(e.ID)
 		must(t, err)
 		truth, err := d.Truth(e.ID)

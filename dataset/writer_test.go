@@ -134,6 +134,7 @@ func large() *schema.Bundle {
 			b.Logs = append(b.Logs, schema.Log{Time: b.Reference.Start + schema.Time(i), Node: "cart", Message: fmt.Sprint("行 ", i, strings.Repeat(".", i%50))})
 		}
 	}
+	guessMeanings(b.Metrics)
 	return b
 }
 
