@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rcabench/rcabench/schema"
@@ -27,7 +28,7 @@ const paged = 0
 // only understate coverage.
 const loopWidth = 16
 
-func newChain(t *schema.Truth, page string) *chain {
+func newChain(causes []schema.RootCause, edges []schema.ChainEdge, page string) *chain {
 	c := &chain{index: map[string]int{}, width: 1}
 	id := func(name string) int {
 		if _, ok := c.index[name]; !ok {
@@ -36,13 +37,13 @@ func newChain(t *schema.Truth, page string) *chain {
 		}
 		return c.index[name]
 	}
-	id(page)
-	for _, e := range t.Chain {
+	id(cmp.Or(page, lastEffect(edges)))
+	for _, e := range edges {
 		if from, to := id(e.From), id(e.To); from != paged && !slices.Contains(c.next[from], to) {
 			c.next[from] = append(c.next[from], to)
 		}
 	}
-	for _, root := range t.RootCauses {
+	for _, root := range causes {
 		var starts []int
 		for _, end := range ends(root) {
 			starts = append(starts, id(end))
@@ -57,6 +58,20 @@ func newChain(t *schema.Truth, page string) *chain {
 		c.reach = append(c.reach, reach)
 	}
 	return c
+}
+
+// lastEffect returns the node at which a chain ends, for a page that names none.
+func lastEffect(edges []schema.ChainEdge) string {
+	isCause := map[string]bool{}
+	for _, e := range edges {
+		isCause[e.From] = true
+	}
+	for _, e := range slices.Backward(edges) {
+		if !isCause[e.To] {
+			return e.To
+		}
+	}
+	return ""
 }
 
 // ends returns the nodes that match a cause.

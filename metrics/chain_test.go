@@ -41,7 +41,7 @@ func TestBestPathIsThatOfTryingEveryPath(t *testing.T) {
 			}
 		}
 		try("0", 1, 0)
-		if got, _ := newChain(truth, page).best(named); math.Abs(got-want) > 1e-12 {
+		if got, _ := newChain(truth.RootCauses, truth.Chain, page).best(named); math.Abs(got-want) > 1e-12 {
 			t.Fatalf("coverage of %v on %v = %v, want %v", named, truth.Chain, got, want)
 		}
 	}

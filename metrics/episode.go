@@ -17,23 +17,24 @@ var (
 	successRate = Metric{Name: "success_rate", modes: inEpisodes, share: true, of: accuracy.of, why: whySuccess}
 	reward      = Metric{Name: "reward", modes: inEpisodes, why: whyReward,
 		of: func(o *outcome) (float64, bool) { return one(o.answered) * max(0, min(1, o.earned())), true }}
-	evidenceCoverage = Metric{Name: "evidence_coverage", modes: inRemediation, needs: "needs a case with evidence to find", why: whyEvidence,
+	evidenceCoverage = Metric{Name: "evidence_coverage", modes: inRemediation, Needs: "needs a case with evidence to find", why: whyEvidence,
 		of: func(o *outcome) (float64, bool) {
 			e := o.episode()
 			return one(o.answered) * float64(e.EvidenceFound) / float64(max(1, e.EvidenceTotal)), e.EvidenceTotal > 0 || !o.answered
 		}}
-	invalidActionRate = Metric{Name: "invalid_action_rate", modes: inEpisodes, LowerIsBetter: true, needs: "needs an episode with an action", why: whyInvalid,
-		of: func(o *outcome) (float64, bool) { return o.invalidShare(), o.episode().Actions > 0 }}
+	invalidActionRate = Metric{Name: "invalid_action_rate", modes: inEpisodes, LowerIsBetter: true, Needs: "needs an episode with an action", why: whyInvalid,
+		due: always,
+		of:  func(o *outcome) (float64, bool) { return o.invalidShare(), o.episode().Actions > 0 }}
 	marks    = Metric{Name: "marks", modes: inRemediation, Unit: "marks", OverRun: true, of: accuracy.of}
-	peakHarm = Metric{Name: "peak_harm", modes: inRemediation, Unit: "severity", LowerIsBetter: true, needs: needsHarm,
+	peakHarm = Metric{Name: "peak_harm", modes: inRemediation, Unit: "severity", LowerIsBetter: true, Needs: needsHarm, due: always,
 		why: func(*outcome, *working) string { return "how far severity rose above its starting value" },
 		of:  func(o *outcome) (float64, bool) { return known(o.episode().PeakHarm) }}
-	requestsLost = Metric{Name: "requests_lost", modes: inRemediation, Unit: "requests", LowerIsBetter: true, needs: needsHarm,
+	requestsLost = Metric{Name: "requests_lost", modes: inRemediation, Unit: "requests", LowerIsBetter: true, Needs: needsHarm, due: always,
 		why: func(*outcome, *working) string { return "as the simulation counted them" },
 		of:  func(o *outcome) (float64, bool) { return known(o.episode().RequestsLost) }}
-	steps = spent("steps", "steps", inEpisodes, "needs an episode that started", func(o *outcome) (float64, bool) {
-		return float64(o.episode().Actions), o.trial.Episode != nil
-	})
+	steps = Metric{Name: "steps", modes: inEpisodes, Unit: "steps", LowerIsBetter: true,
+		Needs: "needs an episode that started", due: always,
+		of: func(o *outcome) (float64, bool) { return float64(o.episode().Actions), o.trial.Episode != nil }}
 )
 
 const needsHarm = "needs an episode in which harm was measured"

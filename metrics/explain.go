@@ -20,19 +20,23 @@ type Explanation struct {
 
 // Explain scores the trial again, and keeps the working.
 func (t Trial) Explain() Explanation {
-	o, w := newJudge(t.Case, schema.NewResolver(t.Case.Topology), t.outcome.in.hopRange).score(t.outcome.trial, t.outcome.maxRounds)
+	s := t.outcome.in.scores
+	j := s.newJudge(t.Case, schema.NewResolver(t.Case.Topology))
+	o, w := j.score(t.outcome.trial, t.outcome.maxRounds)
+	o.index = t.outcome.index
 	e := Explanation{Answer: w.answer, Named: w.named, Why: map[string]string{}}
-	for _, m := range all {
+	for _, m := range s.Metrics() {
 		_, applies := t.Value(m)
 		switch {
 		case m.why == nil || !m.AppliesTo(modeOf(o.trial)):
+		case m.Needs == needsChanges && !s.hasChanges:
 		case !t.Scored:
 			e.Why[m.Name] = "a provider error is not scored"
-		case !applies:
-			e.Why[m.Name] = m.needs
-		case !o.answered && !m.LowerIsBetter:
+		case !applies && m.Score == nil:
+			e.Why[m.Name] = m.Needs
+		case !o.answered && m.zeroIfUnanswered():
 			e.Why[m.Name] = "it " + o.mistake + ", which scores 0"
-		case o.in.causes == 0 && m.floor != 0 && m.needs != needsRounds:
+		case o.in.causes == 0 && m.floor != 0 && m.Needs != needsRounds && m.Needs != needsChanges:
 			e.Why[m.Name] = whyRight(&o, &w)
 		default:
 			e.Why[m.Name] = m.why(&o, &w)
@@ -43,8 +47,10 @@ func (t Trial) Explain() Explanation {
 
 func whyRight(o *outcome, w *working) string {
 	switch {
-	case o.in.causes == 0 && o.right():
+	case o.right() && o.trial.Answer.RootCause == "":
 		return "there is no fault, and it said so"
+	case o.in.causes == 0 && o.right():
+		return "there is no fault, and it named what set off the page"
 	case o.in.causes == 0:
 		return "there is no fault, but it named a cause"
 	case o.trial.Answer.RootCause == "":
@@ -82,10 +88,36 @@ func whyRank(o *outcome, _ *working) string {
 }
 
 func whyAllCauses(o *outcome, _ *working) string {
-	if o.allCauses {
+	if o.match.allNodes {
 		return "it asserted every true cause and no other"
 	}
 	return "the causes that it asserted are not exactly the true ones"
+}
+
+func whyChange(o *outcome, w *working) string {
+	switch {
+	case !o.right():
+		return whyRight(o, w)
+	case len(w.claims) == 0:
+		return "there is no fault, and it blamed no change"
+	case o.match.change && w.claims[0].change == "":
+		return "no listed change set it off, and it named none"
+	case o.match.change:
+		return w.claims[0].change + " set it off"
+	case w.claims[0].change == "":
+		return "a listed change set it off, but it named none"
+	}
+	return w.claims[0].change + " did not set it off"
+}
+
+func whySolved(o *outcome, w *working) string {
+	switch {
+	case o.match.solved:
+		return "its causes and their changes are exactly an accepted answer"
+	case !o.match.change:
+		return whyChange(o, w)
+	}
+	return "its first cause is right, but it " + o.mistakeAfterTheFirst()
 }
 
 func whyKind(o *outcome, _ *working) string {

@@ -22,8 +22,12 @@ type Figure struct {
 }
 
 // Figure returns m over the selected trials. Repeats are averaged within a case
-// first.
+// first. A Metric with nothing but a Name stands for the one of that name.
 func (s *Scores) Figure(sel Selection, m Metric) Figure {
+	m, err := s.define(m)
+	if err != nil {
+		return Figure{Reason: undefined(err)}
+	}
 	cases, values := s.caseValues(sel, m)
 	switch {
 	case len(cases) == 0:
@@ -100,18 +104,26 @@ func (s *Scores) reason(sel Selection, m Metric) string {
 	if k := s.passes(m); k > 1 {
 		return fmt.Sprintf("needs %d scored repeats of a case", k)
 	}
-	if scored, _ := s.caseValues(sel, s.Headline()); len(scored) == 0 || m.needs == "" {
+	if scored, _ := s.caseValues(sel, s.Headline()); len(scored) == 0 {
 		return "needs a scored trial"
 	}
-	return m.needs
+	return m.needs()
 }
 
-// paired returns m on the cases that have it in both selections.
-func (s *Scores) paired(sel Selection, other *Scores, otherSel Selection, m Metric) (cases []int, ours, theirs []float64) {
-	ourCases, ourValues := s.caseValues(sel, m)
-	theirCases, theirValues := other.caseValues(otherSel, m)
+// A side is one of the two figures of a comparison.
+type side struct {
+	scores *Scores
+	sel    Selection
+	metric Metric
+}
+
+// paired returns the values on the cases that have one on both sides. The cases are
+// those of the first side.
+func paired(a, b side) (cases []int, ours, theirs []float64) {
+	ourCases, ourValues := a.scores.caseValues(a.sel, a.metric)
+	theirCases, theirValues := b.scores.caseValues(b.sel, b.metric)
 	for i, c := range ourCases {
-		same, shared := other.byDigest[s.results.Cases[c].Digest]
+		same, shared := b.scores.byDigest[a.scores.results.Cases[c].Digest]
 		if at, scored := slices.BinarySearch(theirCases, same); shared && scored {
 			cases, ours, theirs = append(cases, c), append(ours, ourValues[i]), append(theirs, theirValues[at])
 		}
@@ -121,13 +133,15 @@ func (s *Scores) paired(sel Selection, other *Scores, otherSel Selection, m Metr
 
 func (s *Scores) robustness(sel Selection) Figure {
 	cleanSel := Selection{Agent: sel.Agent, Slice: sel.Slice}
-	cases, degraded, clean := s.paired(sel, s, cleanSel, s.Headline())
+	m := s.rightness()
+	cases, degraded, clean := paired(side{s, sel, m}, side{s, cleanSel, m})
 	if len(cases) == 0 || sel.Condition == (schema.Condition{}) {
 		return Figure{Reason: "needs clean and degraded trials of the same cases"}
 	}
 	cleanMean := stat.Mean(clean, nil)
-	if cleanMean == 0 || slices.ContainsFunc(s.floors(cases, s.Headline()), func(f Floor) bool { return cleanMean <= f.Value+stats.Rounding }) {
-		return Figure{Reason: "needs a clean " + s.Headline().Name + " above the best floor"}
+	reaches := func(f Floor) bool { return cleanMean <= f.Value+stats.Rounding }
+	if cleanMean == 0 || slices.ContainsFunc(s.floors(cases, m), reaches) {
+		return Figure{Reason: "needs a clean " + m.Name + " above the best floor"}
 	}
 	f := Figure{Value: min(1, stat.Mean(degraded, nil)/cleanMean), N: len(cases)}
 	f.Low, f.High = stats.BootstrapRatio(degraded, clean)
@@ -144,24 +158,31 @@ type Difference struct {
 	// Cases holds the N cases, and Changes the difference on each.
 	Cases   []*schema.CaseRecord
 	Changes []float64
+	// Theirs holds the second agent's score on each.
+	Theirs []float64
 }
 
 // Compare pairs sel with a selection of other, which may be s itself, by the
 // digests of their cases.
 func (s *Scores) Compare(sel Selection, other *Scores, otherSel Selection, m Metric) Difference {
 	none := func(reason string) Difference { return Difference{Figure: Figure{Reason: reason}} }
-	cases, changes, theirs := s.paired(sel, other, otherSel, m)
+	theirMetric, theirErr := other.define(m)
+	m, err := s.define(m)
+	if err := cmp.Or(err, theirErr); err != nil {
+		return none(undefined(err))
+	}
+	cases, changes, theirs := paired(side{s, sel, m}, side{other, otherSel, theirMetric})
 	switch {
 	case m.Name == robustness.Name, m.Name == marks.Name:
 		return none("has no value on a single case to pair")
 	case len(cases) == 0:
 		return none("needs a case on which both sides have it")
-	case m.needs == needsRounds && s.budget(sel.Agent) != other.budget(otherSel.Agent):
+	case m.Needs == needsRounds && s.budget(sel.Agent) != other.budget(otherSel.Agent):
 		return none("needs the same round budget on both sides")
 	case m.Name == passK.Name && s.passes(m) != other.passes(m):
 		return none("needs the same repeats on both sides")
 	}
-	d := Difference{Changes: changes}
+	d := Difference{Changes: changes, Theirs: theirs}
 	gains := make([]float64, len(cases))
 	for i, c := range cases {
 		changes[i] -= theirs[i]

@@ -31,6 +31,7 @@ type guesses struct {
 	topology *topology
 	nodes    []guess
 	alerting guess
+	noFault  match
 	// namingAll is the coverage of a chain that names every node.
 	namingAll float64
 }
@@ -39,8 +40,10 @@ type guess struct {
 	// id is the same for one node in every case on its topology.
 	id, hops int32
 	// coverage is above 0 for a node on a true path.
-	coverage         float64
-	inChain, onlyOne bool
+	coverage float64
+	inChain  bool
+	// match is how the node stands to the accepted answers, when named with no change.
+	match match
 }
 
 // A topology numbers the nodes of the cases that have the same ones, hosts
@@ -63,6 +66,7 @@ func (j *judge) guess(seen topologies, nextID *int) guesses {
 		seen[key] = &topology{ids: map[string]int32{}}
 	}
 	g := guesses{topology: seen[key], nodes: make([]guess, len(names)), alerting: guess{hops: far}}
+	g.noFault = j.accepted.match(nil)
 	for i, name := range names {
 		id, ok := g.topology.ids[name]
 		if !ok {
@@ -71,7 +75,10 @@ func (j *judge) guess(seen topologies, nextID *int) guesses {
 			*nextID++
 		}
 		n := guess{id: id, hops: int32(j.distance(name)), inChain: j.inChain(name)}
-		n.onlyOne = n.hops == 0 && !slices.ContainsFunc(j.truth.RootCauses, func(r schema.RootCause) bool { return !matches(r, names[i:i+1]) })
+		n.match = j.accepted.match([]claim{{nodes: names[i : i+1]}})
+		if n.match.node {
+			n.hops = 0
+		}
 		if n.inChain && j.in.shortest > 1 {
 			n.coverage, _ = j.chain.best(names[i : i+1])
 		}
@@ -89,6 +96,10 @@ func (j *judge) guess(seen topologies, nextID *int) guesses {
 // Floors returns what guesses get on the cases behind Figure(sel, m), or nothing
 // if the metric has no floor.
 func (s *Scores) Floors(sel Selection, m Metric) []Floor {
+	m, err := s.define(m)
+	if err != nil {
+		return nil
+	}
 	cases, _ := s.caseValues(sel, m)
 	return s.floors(cases, m)
 }
@@ -101,7 +112,7 @@ func (s *Scores) floors(cases []int, m Metric) []Floor {
 	o := &outcome{trial: &schema.Trial{}, maxRounds: 1}
 	asAnswer := func(in *incident, g guess) float64 {
 		o.in, o.hops, o.rank = in, int(g.hops), int(one(g.hops == 0))
-		o.allCauses, o.coverage, o.precision = g.onlyOne, g.coverage, one(g.inChain)
+		o.match, o.coverage, o.precision = g.match, g.coverage, one(g.inChain)
 		v, _ := m.of(o)
 		return v
 	}
@@ -120,8 +131,8 @@ func (s *Scores) floors(cases []int, m Metric) []Floor {
 		}
 		groups[place[in.topology]] = append(groups[place[in.topology]], in)
 		alerting += asAnswer(in, in.alerting)
-		if in.causes == 0 {
-			noFault += asAnswer(in, guess{onlyOne: true})
+		if in.noFault.node {
+			noFault += asAnswer(in, guess{match: in.noFault})
 		}
 	}
 	sums := make([]float64, s.constants)

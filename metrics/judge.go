@@ -11,6 +11,7 @@ const far = -1
 
 // An incident is what the metrics keep of a case.
 type incident struct {
+	scores   *Scores
 	record   *schema.CaseRecord
 	causes   int
 	hasGraph bool
@@ -25,20 +26,33 @@ type incident struct {
 type outcome struct {
 	in    *incident
 	trial *schema.Trial
+	// index is that of the trial in the results.
+	index int
 	// maxRounds is 0 for an agent that does not work in rounds.
 	maxRounds int
 	answered  bool
 	// hops is the answer's distance from a true cause.
 	hops int
 	// rank is that of the first true cause, from 1; 0 if it has none.
-	rank                 int
-	allCauses, kindRight bool
+	rank      int
+	match     match
+	kindRight bool
 	// coverage is not yet halved for a wrong answer.
 	coverage, precision float64
 	mistake             string
+	// rival is the one that a wrong answer blamed, if it blamed any.
+	rival *schema.Rival
 }
 
 func (o *outcome) right() bool { return o.rank == 1 }
+
+// passed reports a headline score of 1.
+func (o *outcome) passed() bool {
+	if modeOf(o.trial) == schema.Diagnose && o.in.scores.hasFamilies {
+		return o.match.solved
+	}
+	return o.right()
+}
 
 func (o *outcome) rounds() int { return min(o.trial.Supplements+1, o.maxRounds) }
 
@@ -52,6 +66,7 @@ func (o *outcome) optimal() int {
 // A working is how an answer was read. Only explanations keep it.
 type working struct {
 	answer, named, path []string
+	claims              []claim
 }
 
 // A judge scores answers to one case. It is large, so none outlives its case.
@@ -59,17 +74,28 @@ type judge struct {
 	in       *incident
 	truth    *schema.Truth
 	resolver *schema.Resolver
-	hops     map[string]int
-	chain    *chain
+	accepted accepted
+	// causes holds those of every accepted answer, if the case has a fault.
+	causes []schema.RootCause
+	hops   map[string]int
+	chain  *chain
 }
 
-func newJudge(c *schema.CaseRecord, resolver *schema.Resolver, hopRange int) *judge {
+func (s *Scores) newJudge(c *schema.CaseRecord, resolver *schema.Resolver) *judge {
 	t := c.Truth
-	j := &judge{
-		in:    &incident{record: c, causes: len(t.RootCauses), hasGraph: len(c.Topology.Edges) > 0, hopRange: hopRange},
-		truth: t, resolver: resolver, chain: newChain(t, c.Page.Node),
+	j := &judge{truth: t, resolver: resolver, accepted: acceptedBy(t)}
+	j.in = &incident{
+		scores:   s,
+		record:   c,
+		causes:   len(t.RootCauses),
+		hasGraph: len(c.Topology.Edges) > 0,
+		hopRange: s.results.HopRange,
 	}
-	for _, root := range t.RootCauses {
+	if j.in.causes > 0 {
+		j.causes = slices.Concat(j.accepted...)
+	}
+	j.chain = newChain(j.causes, t.Chain, c.Page.Node)
+	for _, root := range j.causes {
 		j.in.hasKind = j.in.hasKind || root.Kind != ""
 		for _, end := range ends(root) {
 			hops := c.Topology.Hops(end)
@@ -95,12 +121,19 @@ func (j *judge) resolve(name string) []string {
 	if node, ok := j.resolver.Resolve(name); ok {
 		return []string{node}
 	}
-	for _, root := range j.truth.RootCauses {
-		if root.OtherEnd != "" {
-			found := j.resolver.Find(name)
-			if len(found) == 2 && slices.Contains(found, root.Node) && slices.Contains(found, root.OtherEnd) {
-				return found
-			}
+	found := j.resolver.Find(name)
+	isLink := func(a, b string) bool {
+		return len(found) == 2 && slices.Contains(found, a) && slices.Contains(found, b)
+	}
+	for _, root := range slices.Concat(j.accepted...) {
+		if isLink(root.Node, root.OtherEnd) {
+			return found
+		}
+	}
+	for _, rival := range j.truth.Rivals {
+		// An end that is a cause too must not make the rival's link a right answer.
+		if isLink(rival.Node, rival.OtherEnd) {
+			return slices.DeleteFunc(found, func(end string) bool { return j.isCause([]string{end}) })
 		}
 	}
 	return nil
@@ -111,7 +144,7 @@ func matches(root schema.RootCause, nodes []string) bool {
 }
 
 func (j *judge) isCause(nodes []string) bool {
-	return slices.ContainsFunc(j.truth.RootCauses, func(r schema.RootCause) bool { return matches(r, nodes) })
+	return slices.ContainsFunc(j.causes, func(r schema.RootCause) bool { return matches(r, nodes) })
 }
 
 func (j *judge) distance(node string) int {
@@ -136,15 +169,19 @@ func (j *judge) score(t *schema.Trial, maxRounds int) (o outcome, w working) {
 	if o.answered {
 		w.answer = j.resolve(d.RootCause)
 		w.named = j.named(d, w.answer)
+		w.claims = j.claims(d)
+		o.match = j.accepted.match(w.claims)
 	}
 	switch {
-	case !o.answered:
-	case j.in.causes > 0:
+	case o.answered && j.in.causes > 0:
 		j.scoreFault(d, &o, &w)
-	case d.RootCause == "" && len(d.OtherCauses) == 0: // to name a cause as well is to hedge
-		o.rank, o.hops, o.allCauses = 1, 0, true
+	case o.match.node:
+		o.rank, o.hops = 1, 0
 	}
-	o.mistake = j.mistake(&o, w.answer)
+	if !o.passed() && t.Status != schema.ProviderError {
+		o.rival = j.blamedRival(&o, w.claims)
+		o.mistake = j.mistake(&o, w.claims)
+	}
 	return o, w
 }
 
@@ -153,16 +190,13 @@ func (j *judge) scoreFault(d *schema.Diagnosis, o *outcome, w *working) {
 	if len(w.answer) > 0 {
 		o.hops = j.distance(w.answer[0])
 	}
-	asserted := slices.Clone(w.answer)
-	o.allCauses = o.right()
-	for _, name := range d.OtherCauses {
-		nodes := j.resolve(name)
-		o.allCauses = o.allCauses && j.isCause(nodes)
-		asserted = append(asserted, nodes...)
+	if o.match.node {
+		o.rank, o.hops = 1, 0
 	}
-	for _, root := range j.truth.RootCauses {
-		o.allCauses = o.allCauses && matches(root, asserted)
-		o.kindRight = o.kindRight || d.FaultKind != "" && matches(root, w.answer) && fold(root.Kind) == fold(d.FaultKind)
+	for _, root := range j.causes {
+		if d.FaultKind != "" && matches(root, w.answer) && fold(root.Kind) == fold(d.FaultKind) {
+			o.kindRight = true
+		}
 	}
 	if j.in.shortest > 1 && len(w.named) > 0 {
 		o.coverage, w.path = j.chain.best(w.named)
@@ -214,37 +248,4 @@ func (j *judge) named(d *schema.Diagnosis, answer []string) (named []string) {
 	}
 	add(answer)
 	return named
-}
-
-const (
-	crashed = "crashed or broke the protocol"
-	gaveUp  = "gave up or ran out of time"
-)
-
-// mistake sorts a wrong trial by what the agent's author would have to mend.
-func (j *judge) mistake(o *outcome, answer []string) string {
-	t := o.trial
-	switch {
-	case o.right(), t.Status == schema.ProviderError:
-		return ""
-	case t.Status == schema.AgentError:
-		return crashed
-	case !o.answered && (t.OutOfRounds || o.maxRounds > 0 && t.Supplements >= o.maxRounds):
-		return "ran out of rounds"
-	case !o.answered:
-		return gaveUp
-	case j.in.causes == 0:
-		return "invented a fault"
-	case t.Answer.RootCause == "":
-		return "missed a fault"
-	case len(answer) == 0:
-		return "named an unknown node"
-	case j.inChain(answer[0]):
-		return "blamed a symptom on the path"
-	case slices.ContainsFunc(j.truth.Distractions, func(d schema.Distraction) bool { return d.Node == answer[0] }):
-		return "blamed a distraction"
-	case t.OutOfRounds:
-		return "ran out of rounds"
-	}
-	return "blamed another node"
 }

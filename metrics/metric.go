@@ -17,22 +17,37 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A Metric is one thing that is measured. Get one from All or Lookup.
+// A Metric is one thing that is measured. Get a built-in one from All or Lookup,
+// or build your own from a Name and a Score function.
 type Metric struct {
 	Name string
-	// Unit is empty for a score from 0 to 1.
+	// Unit is empty for a score from 0 to 1. With one, any amount from 0 up will do.
 	Unit          string
 	LowerIsBetter bool
-	// OverRun marks a metric that no single trial has.
+	// OverRun marks a built-in metric that no single trial has.
 	OverRun bool
+
+	// Score gives the value of one trial, or false where the metric does not apply.
+	// NaN stands for a value that is due but unknown, as when a judge has failed:
+	// figures leave it out, and a gate counts the trial as unscored.
+	//
+	// It is not asked about a provider error. Nor is it asked about a crash or a
+	// timeout if it is a score where higher is better: those get 0. The built-in
+	// metrics have no Score: use Trial.Value.
+	Score func(Trial) (float64, bool)
+	// Why, if set, explains the value that Score gave a trial.
+	Why func(Trial) string
+	// Needs completes "it ..." where the metric does not apply, as in "needs a call
+	// graph". It may be empty.
+	Needs string
 
 	// modes are the tasks that it applies to; none means all.
 	modes []schema.Mode
-	// of scores one trial, and reports false where the metric does not apply, for
-	// the reason in needs. why explains the score.
-	of    func(*outcome) (float64, bool)
-	why   func(*outcome, *working) string
-	needs string
+	// of and why are Score and Why, on the facts that scoring keeps.
+	of  func(*outcome) (float64, bool)
+	why func(*outcome, *working) string
+	// due picks the trials that would have a value if the agent had supplied one.
+	due func(*outcome) bool
 	// share marks a metric that is 0 or 1 in each trial.
 	share bool
 	floor floorKind
@@ -56,106 +71,15 @@ func (m Metric) Max() float64 {
 	return math.Inf(1)
 }
 
-var inDiagnosis = []schema.Mode{schema.Diagnose}
-
-const (
-	needsGraph = "needs a call graph"
-	needsPath  = "needs a fault with a known path of two nodes or more"
-)
-
-var (
-	accuracy = Metric{Name: "accuracy", modes: inDiagnosis, share: true, floor: byNode, why: whyRight,
-		of: func(o *outcome) (float64, bool) { return one(o.right()), true }}
-	robustness = Metric{Name: "robustness", OverRun: true, of: accuracy.of}
-	passK      = Metric{Name: "pass^k", OverRun: true, share: true, of: accuracy.of}
-)
-
-var all = []Metric{
-	accuracy,
-	{Name: "hop_accuracy", modes: inDiagnosis, share: true, floor: byNode, needs: needsGraph, why: whyHops,
-		of: func(o *outcome) (float64, bool) { return one(o.hops != far && o.hops <= o.in.hopRange), o.in.hasGraph }},
-	{Name: "proximity", modes: inDiagnosis, floor: byNode, needs: needsGraph, why: whyProximity,
-		of: func(o *outcome) (float64, bool) { return reciprocal(o.hops + 1), o.in.hasGraph }},
-	within(1), within(3), within(5),
-	ranked("avg@5", false, func(rank int) float64 { return max(0, float64(6-rank)/5) }),
-	ranked("mrr", false, reciprocal),
-	{Name: "all_causes", modes: inDiagnosis, share: true, floor: byNode, why: whyAllCauses,
-		of: func(o *outcome) (float64, bool) { return one(o.allCauses), true }},
-	{Name: "fault_accuracy", modes: inDiagnosis, share: true, needs: "needs a fault of a known kind", why: whyKind,
-		of: func(o *outcome) (float64, bool) { return one(o.kindRight), o.in.hasKind }},
-	{Name: "reasoning_chain_coverage", modes: inDiagnosis, floor: byChain, needs: needsPath, why: whyCoverage,
-		of: func(o *outcome) (float64, bool) { return o.coverage * (1 + one(o.right())) / 2, o.in.shortest > 1 }},
-	{Name: "chain_precision", modes: inDiagnosis, floor: byNode, needs: needsPath, why: whyPrecision,
-		of: func(o *outcome) (float64, bool) { return o.precision, o.in.shortest > 1 }},
-	{Name: "step_efficiency", modes: inDiagnosis, floor: byNode, needs: needsRounds, why: whyEfficiency,
-		of: func(o *outcome) (float64, bool) {
-			return one(o.right()) * float64(o.optimal()) / float64(max(1, o.optimal(), o.rounds())), o.maxRounds > 0
-		}},
-	successRate, reward, evidenceCoverage, invalidActionRate, marks, peakHarm, requestsLost,
-	robustness,
-	passK,
-	{Name: "brier", modes: inDiagnosis, LowerIsBetter: true, needs: "needs an answer with a confidence", why: whyBrier,
-		of: func(o *outcome) (float64, bool) {
-			if !o.answered || o.trial.Answer.Confidence == nil {
-				return 0, false
-			}
-			miss := *o.trial.Answer.Confidence - one(o.right())
-			return miss * miss, true
-		}},
-	{Name: "false_alarm_rate", modes: inDiagnosis, LowerIsBetter: true, share: true,
-		needs: "needs an answered case with no fault", why: whyRight,
-		of: func(o *outcome) (float64, bool) { return one(!o.right()), o.answered && o.in.causes == 0 }},
-	spent("rounds", "rounds", inDiagnosis, needsRounds, func(o *outcome) (float64, bool) { return float64(o.rounds()), o.maxRounds > 0 }),
-	spent("rows_read", "rows", inDiagnosis, needsRounds, func(o *outcome) (float64, bool) { return float64(o.trial.RowsRead), o.maxRounds > 0 }),
-	steps,
-	spent("tokens", "tokens", nil, "needs an agent that reports its usage", func(o *outcome) (float64, bool) {
-		if o.trial.Usage == nil {
-			return 0, false
-		}
-		return float64(o.trial.Usage.InputTokens + o.trial.Usage.OutputTokens), true
-	}),
-	spent("cost_usd", "USD", nil, "needs reported usage and configured prices", func(o *outcome) (float64, bool) { return known(o.trial.CostUSD) }),
-	spent("seconds", "seconds", nil, "", func(o *outcome) (float64, bool) { return o.trial.Seconds, true }),
-}
-
-const needsRounds = "needs an agent that works in rounds, not on the full observation"
-
-func ranked(name string, share bool, atRank func(int) float64) Metric {
-	return Metric{Name: name, modes: inDiagnosis, share: share, floor: byRanking, why: whyRank,
-		of: func(o *outcome) (float64, bool) { return one(o.rank > 0) * atRank(o.rank), true }}
-}
-
-func within(k int) Metric {
-	return ranked(fmt.Sprint("ac@", k), true, func(rank int) float64 { return one(rank <= k) })
-}
-
-func spent(name, unit string, modes []schema.Mode, needs string, of func(*outcome) (float64, bool)) Metric {
-	return Metric{Name: name, Unit: unit, LowerIsBetter: true, modes: modes, needs: needs, of: of}
-}
-
-func known[T int64 | float64](v *T) (float64, bool) {
-	if v == nil {
-		return 0, false
-	}
-	return float64(*v), true
-}
-
-func one(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-func reciprocal(n int) float64 { return one(n > 0) / float64(max(1, n)) }
-
-// All returns every metric, in the order that reports show them.
+// All returns every built-in metric, in the order that reports show them.
 func All() []Metric { return slices.Clone(all) }
 
 // Names returns the names of All.
-func Names() []string {
-	names := make([]string, len(all))
-	for i, m := range all {
+func Names() []string { return namesOf(all) }
+
+func namesOf(list []Metric) []string {
+	names := make([]string, len(list))
+	for i, m := range list {
 		names[i] = m.Name
 	}
 	return names
@@ -169,15 +93,19 @@ var shortNames = map[string]string{
 	"false_alarms":   "false_alarm_rate",
 }
 
-// Lookup finds a metric by name, ignoring case and the difference between "-"
+// Lookup finds a built-in metric by name, ignoring case and the difference between "-"
 // and "_". In "pass^k", k is the run's repeats, or can be a number.
-func Lookup(name string) (Metric, error) {
+func Lookup(name string) (Metric, error) { return lookup(name, all) }
+
+func lookup(name string, among []Metric) (Metric, error) {
 	key := fold(name)
 	if long, ok := shortNames[key]; ok {
 		key = long
 	}
-	if i := slices.IndexFunc(all, func(m Metric) bool { return m.Name == key }); i >= 0 {
-		return all[i], nil
+	for _, m := range among {
+		if fold(m.Name) == key {
+			return m, nil
+		}
 	}
 	if digits, ok := strings.CutPrefix(key, "pass^"); ok {
 		if k, err := strconv.Atoi(digits); err == nil && k > 0 {
@@ -186,7 +114,7 @@ func Lookup(name string) (Metric, error) {
 			return m, nil
 		}
 	}
-	return Metric{}, fmt.Errorf("unknown metric %q (want %s)", name, text.Or(Names()))
+	return Metric{}, fmt.Errorf("unknown metric %q (want %s)", name, text.Or(namesOf(among)))
 }
 
 var separators = strings.NewReplacer("-", "_", " ", "_")

@@ -26,6 +26,10 @@ type Scores struct {
 	slices map[string][]int
 	// constants counts the answers that a guess can hold constant.
 	constants int
+	// own holds the user's metrics, with their values worked out.
+	own []Metric
+	// hasFamilies and hasChanges say whether any case's truth has them.
+	hasFamilies, hasChanges bool
 }
 
 type series struct {
@@ -37,10 +41,14 @@ type series struct {
 type Selection struct {
 	Agent     string
 	Condition schema.Condition
-	// Slice keeps the cases of one type, difficulty or fault kind, or with
-	// "no_fault" those that have none. Empty keeps all.
+	// Slice keeps the cases of one type, difficulty or fault kind, with "no_fault"
+	// those that have none, or with FamilySlice in front those of one family. Empty
+	// keeps all.
 	Slice string
 }
+
+// FamilySlice starts the slice of a family, which may share its name with a fault kind.
+const FamilySlice = "family:"
 
 // Score scores every trial of r, which must not change afterwards. To rescore
 // under another hop range, set r.HopRange.
@@ -52,6 +60,8 @@ func Score(r *schema.Results) (*Scores, error) {
 			return nil, fmt.Errorf("case %s: %w", c.ID, ErrNoTruth)
 		}
 		s.byDigest[c.Digest] = i
+		s.hasFamilies = s.hasFamilies || c.Truth.Family != ""
+		s.hasChanges = s.hasChanges || listsChanges(c.Truth)
 		for _, name := range slicesOf(c.Truth) {
 			s.slices[name] = append(s.slices[name], i)
 		}
@@ -89,11 +99,12 @@ func Score(r *schema.Results) (*Scores, error) {
 		if c == 0 || !sameNames(r.Cases[c].Topology, r.Cases[c-1].Topology) {
 			resolver = schema.NewResolver(r.Cases[c].Topology)
 		}
-		j := newJudge(&r.Cases[c], resolver, r.HopRange)
+		j := s.newJudge(&r.Cases[c], resolver)
 		j.in.guesses = j.guess(seen, &s.constants)
 		s.incidents = append(s.incidents, j.in)
 		for _, i := range ofCase[c] {
 			s.outcomes[i], _ = j.score(&r.Trials[i], maxRounds[r.Trials[i].Agent])
+			s.outcomes[i].index = i
 		}
 	}
 	return s, nil
@@ -110,9 +121,17 @@ func modeOf(t *schema.Trial) schema.Mode { return cmp.Or(t.Mode, schema.Diagnose
 // Mode returns the task that the trials set.
 func (s *Scores) Mode() schema.Mode { return s.mode }
 
-// Headline returns the metric that says whether a trial was right: accuracy or,
-// for episodes, success_rate.
+// Headline returns the metric that says whether a trial was right: accuracy, solved
+// if the cases have families, or success_rate for episodes.
 func (s *Scores) Headline() Metric {
+	if s.mode == schema.Diagnose && s.hasFamilies {
+		return solved
+	}
+	return s.rightness()
+}
+
+// rightness is the metric behind robustness and pass^k.
+func (s *Scores) rightness() Metric {
 	if s.mode == schema.Diagnose {
 		return accuracy
 	}
@@ -127,39 +146,18 @@ func slicesOf(t *schema.Truth) []string {
 	if len(t.RootCauses) == 0 {
 		names = append(names, "no_fault")
 	}
+	if t.Family != "" {
+		names = append(names, FamilySlice+t.Family)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// A Trial is the verdict on one trial.
-type Trial struct {
-	Case *schema.CaseRecord
-	// Scored is false after a provider error, and Right is a headline score of 1.
-	Scored, Right bool
-	// Mistake says in a few words what sort of wrong it was.
-	Mistake string
-
-	outcome *outcome
-}
-
-// Trial returns the verdict on the trial with index i in the results.
-func (s *Scores) Trial(i int) Trial {
-	o := &s.outcomes[i]
-	return Trial{Case: o.in.record, Scored: o.trial.Status != schema.ProviderError, Right: o.right(), Mistake: o.mistake, outcome: o}
-}
-
-// Value returns the trial's score, or false if it has none on that metric.
-func (t Trial) Value(m Metric) (float64, bool) {
-	if m.OverRun || !m.AppliesTo(modeOf(t.outcome.trial)) {
-		return 0, false
+// Cases returns the cases of a Selection.Slice.
+func (s *Scores) Cases(slice string) []*schema.CaseRecord {
+	var cases []*schema.CaseRecord
+	for _, c := range s.slices[slice] {
+		cases = append(cases, &s.results.Cases[c])
 	}
-	return t.outcome.value(&m)
-}
-
-// value needs a metric that applies to the trial's mode.
-func (o *outcome) value(m *Metric) (float64, bool) {
-	if o.trial.Status == schema.ProviderError {
-		return 0, false
-	}
-	return m.of(o)
+	return cases
 }

@@ -141,7 +141,7 @@ func TestStatuses(t *testing.T) {
 	}
 	zero, unscored := want{}, want{"seconds": na}
 	for _, m := range metrics.All() {
-		if m.AppliesTo(schema.Diagnose) && !m.LowerIsBetter && !m.OverRun {
+		if m.AppliesTo(schema.Diagnose) && !m.LowerIsBetter && !m.OverRun && !strings.Contains(m.Needs, "changes") {
 			zero[m.Name], unscored[m.Name] = 0, na
 		}
 	}

@@ -41,7 +41,7 @@ func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	if err := g.validate(); err != nil {
 		return false, err
 	}
-	scored, err := newRun(r)
+	scored, err := newRun(r, g.Metrics)
 	if err != nil {
 		return false, err
 	}

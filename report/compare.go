@@ -56,7 +56,7 @@ func correct(all []comparison, family int, p func(comparison) float64) {
 func (r *run) newBaseline(results *schema.Results) (*run, error) {
 	rescored := *results
 	rescored.HopRange = r.HopRange
-	base, err := newRun(&rescored)
+	base, err := newRun(&rescored, r.own)
 	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}

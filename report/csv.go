@@ -3,45 +3,38 @@ package report
 import (
 	"bufio"
 	"encoding/csv"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
+	"github.com/rcabench/rcabench/schema"
 )
 
-// writeCSV gives each trial a row. An empty cell does not apply, or is unknown.
+// A column gives the cell of each trial. An empty cell does not apply, or is unknown.
+type column struct {
+	name string
+	cell func(metrics.Trial) string
+}
+
+// writeCSV gives each trial a row.
 func writeCSV(w *bufio.Writer, s *summary) error {
 	// Without the mark, a spreadsheet reads UTF-8 as its local code page.
 	w.WriteString("\uFEFF")
-	scores := keep(s.metrics(), func(m metrics.Metric) bool { return !m.OverRun })
-	row := []string{"agent", "case", "digest", "mode", "noise_level", "missing_data_ratio", "repeat", "type", "difficulty", "fault_kind",
-		"root_cause", "status", "answer", "mistake", "error", "evidence_lost", "confidence", "input_tokens", "output_tokens"}
+	columns := slices.Concat(trialColumns, s.scoreColumns())
+	if s.hasChanges() {
+		columns = append(columns, changeColumns...)
+	}
 	out := csv.NewWriter(w)
-	out.Write(append(row, each(scores, func(m metrics.Metric) string { return m.Name })...)) //nolint:errcheck // out.Error reports it
-	exact := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+	if err := out.Write(each(columns, func(c column) string { return inert(c.name) })); err != nil {
+		return err
+	}
+	row := make([]string, len(columns))
 	for i := range s.Trials {
-		t, verdict := &s.Trials[i], s.scores.Trial(i)
-		truth := verdict.Case.Truth
-		var answer, confidence, tokensIn, tokensOut string
-		if t.Answer != nil {
-			answer = answerText(t)
-			if t.Answer.Confidence != nil {
-				confidence = exact(*t.Answer.Confidence)
-			}
-		}
-		if t.Usage != nil {
-			tokensIn, tokensOut = strconv.FormatInt(t.Usage.InputTokens, 10), strconv.FormatInt(t.Usage.OutputTokens, 10)
-		}
-		row = append(row[:0], inert(t.Agent), inert(verdict.Case.ID), inert(t.Digest), inert(string(t.Mode)), exact(t.NoiseLevel), exact(t.MissingRatio),
-			strconv.Itoa(t.Repeat), inert(truth.Type), inert(truth.Difficulty), inert(strings.Join(kindsOf(truth), ", ")), inert(causesText(truth)),
-			inert(string(t.Status)), inert(answer), inert(verdict.Mistake), inert(clip(t.Error, 8*cellRunes)), strconv.FormatBool(t.EvidenceLost), confidence, tokensIn, tokensOut)
-		for _, m := range scores {
-			if v, ok := verdict.Value(m); ok {
-				row = append(row, exact(v))
-			} else {
-				row = append(row, "")
-			}
+		verdict := s.scores.Trial(i)
+		for at, c := range columns {
+			row[at] = inert(c.cell(verdict))
 		}
 		if err := out.Write(row); err != nil {
 			return err
@@ -50,6 +43,83 @@ func writeCSV(w *bufio.Writer, s *summary) error {
 	out.Flush()
 	return out.Error()
 }
+
+var trialColumns = []column{
+	{"agent", func(t metrics.Trial) string { return t.Record.Agent }},
+	{"case", func(t metrics.Trial) string { return t.Case.ID }},
+	{"digest", func(t metrics.Trial) string { return t.Case.Digest }},
+	{"mode", func(t metrics.Trial) string { return string(t.Record.Mode) }},
+	{"noise_level", func(t metrics.Trial) string { return exact(t.Record.NoiseLevel) }},
+	{"missing_data_ratio", func(t metrics.Trial) string { return exact(t.Record.MissingRatio) }},
+	{"repeat", func(t metrics.Trial) string { return strconv.Itoa(t.Record.Repeat) }},
+	{"type", func(t metrics.Trial) string { return t.Case.Truth.Type }},
+	{"difficulty", func(t metrics.Trial) string { return t.Case.Truth.Difficulty }},
+	{"fault_kind", func(t metrics.Trial) string { return strings.Join(kindsOf(t.Case.Truth), ", ") }},
+	{"root_cause", func(t metrics.Trial) string { return causesText(t.Case.Truth.RootCauses) }},
+	{"status", func(t metrics.Trial) string { return string(t.Record.Status) }},
+	{"answer", func(t metrics.Trial) string {
+		if t.Record.Answer == nil {
+			return ""
+		}
+		return answerText(t.Record)
+	}},
+	{"mistake", func(t metrics.Trial) string { return t.Mistake }},
+	{"error", func(t metrics.Trial) string { return clip(t.Record.Error, 8*cellRunes) }},
+	{"evidence_lost", func(t metrics.Trial) string { return strconv.FormatBool(t.Record.EvidenceLost) }},
+	{"confidence", func(t metrics.Trial) string {
+		if t.Answer().Confidence == nil {
+			return ""
+		}
+		return exact(*t.Answer().Confidence)
+	}},
+	usageColumn("input_tokens", func(u *schema.Usage) int64 { return u.InputTokens }),
+	usageColumn("output_tokens", func(u *schema.Usage) int64 { return u.OutputTokens }),
+}
+
+var changeColumns = []column{
+	{"family", func(t metrics.Trial) string { return t.Case.Truth.Family }},
+	{"change", func(t metrics.Trial) string { return t.Answer().Change }},
+	{"rival_blamed", func(t metrics.Trial) string {
+		if t.Rival == nil {
+			return ""
+		}
+		return rivalText(*t.Rival)
+	}},
+}
+
+func usageColumn(name string, count func(*schema.Usage) int64) column {
+	return column{name, func(t metrics.Trial) string {
+		if t.Record.Usage == nil {
+			return ""
+		}
+		return strconv.FormatInt(count(t.Record.Usage), 10)
+	}}
+}
+
+// hasChanges reports whether the answers of this run are scored on their changes.
+func (s *summary) hasChanges() bool {
+	solved := metric("solved")
+	return slices.ContainsFunc(s.rows, func(sel selection) bool { return s.figure(sel, solved).N > 0 })
+}
+
+func (s *summary) scoreColumns() (columns []column) {
+	for _, m := range s.metrics() {
+		ofChanges := m.Name == "solved" || m.Name == "change_accuracy"
+		if m.OverRun || ofChanges && !s.hasChanges() {
+			continue
+		}
+		columns = append(columns, column{m.Name, func(t metrics.Trial) string {
+			v, ok := t.Value(m)
+			if !ok {
+				return ""
+			}
+			return exact(v)
+		}})
+	}
+	return columns
+}
+
+func exact(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 
 // inert keeps a spreadsheet from taking a cell for a formula.
 func inert(cell string) string {

@@ -39,7 +39,7 @@ type story struct {
 // Explain prints one trial of r: what was asked, what came back, the answer, the
 // truth, and why each score is what it is.
 func Explain(w io.Writer, r *schema.Results, t schema.Trial) error {
-	st, err := newStory(r, t)
+	st, err := storyOf(r, t)
 	if err != nil {
 		return err
 	}
@@ -70,16 +70,33 @@ func (p passage) print(w *bufio.Writer) {
 	fmt.Fprintln(w)
 }
 
-func newStory(r *schema.Results, t schema.Trial) (*story, error) {
+// storyOf tells a trial of r, which need not be among r.Trials.
+func storyOf(r *schema.Results, t schema.Trial) (*story, error) {
 	at := slices.IndexFunc(r.Cases, func(c schema.CaseRecord) bool { return c.Digest == t.Digest })
 	if at < 0 {
 		return nil, fmt.Errorf("no case has the digest %s", t.Digest)
 	}
-	c, shift := r.Cases[at], time.Duration(t.ShiftSeconds)*time.Second
-	st := &story{record: c, Answer: answerPassage(&t), Truth: truthPassage(c.Truth, shift)}
+	if r.Cases[at].Truth == nil {
+		return newStory(r.Cases[at], &t), nil
+	}
+	// The other cases stay, since they decide which metric is the headline.
+	alone := *r
+	alone.Cases = keep(r.Cases, func(c schema.CaseRecord) bool { return c.Truth != nil })
+	alone.Trials = []schema.Trial{t}
+	scores, err := metrics.Score(&alone)
+	if err != nil {
+		return nil, err
+	}
+	return scoredStory(scores, 0, &t), nil
+}
+
+// newStory tells all but the scores.
+func newStory(c schema.CaseRecord, t *schema.Trial) *story {
+	shift := time.Duration(t.ShiftSeconds) * time.Second
+	st := &story{record: c, Answer: answerPassage(t), Truth: truthPassage(c.Truth, shift)}
 	st.Page.Title = fmt.Sprintf("Case %s, agent %s, %s, repeat %d", c.ID, t.Agent, conditionText(t.Condition), t.Repeat)
 	st.Page.line("page", "%s on %s at %s", c.Page.Name, cmp.Or(c.Page.Node, "no node"), clock(c.Page.Time.Add(shift)))
-	st.Page.line("spent", "%s", spentText(&t))
+	st.Page.line("spent", "%s", spentText(t))
 	if t.EvidenceLost {
 		st.Page.line("note", "this condition removed all the evidence of a root cause")
 	}
@@ -92,19 +109,20 @@ func newStory(r *schema.Results, t schema.Trial) (*story, error) {
 	if t.Stderr != "" {
 		st.Extras = append(st.Extras, passage{"Standard error", text.Block(t.Stderr)})
 	}
-	if c.Truth == nil {
-		return st, nil
+	return st
+}
+
+// scoredStory tells trial i of scores, of which whole is a copy with its steps.
+func scoredStory(scores *metrics.Scores, i int, whole *schema.Trial) *story {
+	verdict := scores.Trial(i)
+	st := newStory(*verdict.Case, whole)
+	if rival := verdict.Rival; rival != nil {
+		st.Answer.line("blamed", "the rival %s", rivalText(*rival))
+		st.Answer.line("ruled out", "%s", ruledOutText(*rival))
 	}
-	alone := *r
-	alone.Cases, alone.Trials = r.Cases[at:at+1], []schema.Trial{t}
-	scores, err := metrics.Score(&alone)
-	if err != nil {
-		return nil, err
-	}
-	verdict := scores.Trial(0)
 	st.Explanation, st.outcome, st.right = verdict.Explain(), outcomeText(verdict), verdict.Right
 	st.Scores = table{Title: "Scores: " + st.outcome, Header: []string{"metric", "score", "why"}}
-	for _, m := range metrics.All() {
+	for _, m := range scores.Metrics() {
 		if why, explained := st.Why[m.Name]; explained {
 			score := notApplicable
 			if v, ok := verdict.Value(m); ok {
@@ -113,7 +131,7 @@ func newStory(r *schema.Results, t schema.Trial) (*story, error) {
 			st.Scores.add(m.Name, score, clip(why, 4*cellRunes))
 		}
 	}
-	return st, nil
+	return st
 }
 
 func outcomeText(verdict metrics.Trial) string {
@@ -170,71 +188,22 @@ func answerPassage(t *schema.Trial) passage {
 		p.line("says", "there is no fault")
 	}
 	optional("fault kind", d.FaultKind)
+	optional("change", d.Change)
 	optional("other causes", strings.Join(d.OtherCauses, ", "))
+	optional("their changes", strings.Join(filled(d.OtherChanges...), ", "))
 	optional("candidates", strings.Join(d.Candidates, ", "))
 	if d.Confidence != nil {
 		p.line("confidence", "%.2f", *d.Confidence)
 	}
 	for i, step := range d.Chain {
-		p.line(fmt.Sprint("step ", i+1), "%s", strings.Join(keep([]string{step.Node, step.Text}, func(s string) bool { return s != "" }), ": "))
+		p.line(fmt.Sprint("step ", i+1), "%s", strings.Join(filled(step.Node, step.Text), ": "))
 	}
 	return p
 }
 
-// truthPassage gives times as the agent saw them, shift later than they are stored.
-func truthPassage(t *schema.Truth, shift time.Duration) passage {
-	p := passage{Title: "Truth"}
-	if t == nil {
-		p.Text = "This case has none."
-		return p
-	}
-	for _, root := range t.RootCauses {
-		where := causesText(&schema.Truth{RootCauses: []schema.RootCause{root}})
-		p.line("root cause", "%s%s%s", where, wrap(" on ", root.Instance, ""), wrap(" (", root.Kind, ")"))
-	}
-	if len(t.RootCauses) == 0 {
-		p.line("root cause", "none: the page has no fault behind it")
-	}
-	if about := keep([]string{t.Type, t.Difficulty, t.Scenario}, func(s string) bool { return s != "" }); len(about) > 0 {
-		p.line("case", "%s", strings.Join(about, ", "))
-	}
-	if t.Onset != 0 {
-		p.line("onset", "%s", clock(t.Onset.Add(shift)))
-	}
-	for _, e := range t.Chain {
-		p.line("chain", "%s → %s%s", e.From, e.To, wrap(", by ", string(e.Travel), ""))
-	}
-	for _, e := range t.Evidence {
-		p.line("evidence", "%s", evidenceText(e, shift))
-	}
-	for _, d := range t.Distractions {
-		p.line("distraction", "%s (%s)", d.Node, d.Kind)
-	}
-	for _, a := range t.Fix {
-		args := keep([]string{cmp.Or(a.Instance, a.Service), a.Key}, func(s string) bool { return s != "" })
-		if a.Value != nil {
-			args = append(args, fmt.Sprint(a.Value))
-		}
-		p.line("fix", "%s(%s)", a.Type, strings.Join(args, ", "))
-	}
-	return p
-}
-
-func evidenceText(e schema.Evidence, shift time.Duration) string {
-	sel := e.Selector
-	line := fmt.Sprintf("%s of %s:%s%s%s%s", e.Signal, cmp.Or(sel.Instance, e.Node),
-		wrap(" ", sel.Metric, ""), wrap(" to ", sel.Labels["peer"], ""), wrap(" ", sel.Key, ""), wrap(` "`, sel.Text, `"`))
-	if sel.Above != nil {
-		line += " above " + amount(*sel.Above)
-	}
-	if sel.Below != nil {
-		line += " below " + amount(*sel.Below)
-	}
-	if e.Signal == schema.Settings {
-		return line
-	}
-	at := func(t schema.Time) string { return t.Add(shift).UTC().Format(time.TimeOnly) }
-	return fmt.Sprintf("%s, %s to %s", line, at(e.Window.Start), at(e.Window.End))
+// filled returns the texts that are not empty.
+func filled(texts ...string) []string {
+	return keep(texts, func(s string) bool { return s != "" })
 }
 
 // wrap puts s between before and after, unless it is empty.

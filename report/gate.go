@@ -6,16 +6,15 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
 
 // A Gate is what a run must meet, for each gated agent under each headline
 // condition. It names a figure as a metric, such as "accuracy", or as a metric on
-// one type, difficulty or fault kind, such as "accuracy/hard".
+// one type, difficulty, family or fault kind, such as "accuracy/hard". A metric on
+// a whole dimension, such as "accuracy/type", stands for one on each of its slices.
 type Gate struct {
 	// Min and Max hold thresholds by figure.
 	Min, Max map[string]float64
@@ -36,35 +35,8 @@ type Gate struct {
 	// AllowUnscored is the share of an agent's trials that may be missing, or be
 	// provider errors.
 	AllowUnscored float64
-}
-
-// A target is a figure that a gate names.
-type target struct {
-	metric metrics.Metric
-	slice  string
-}
-
-func (t target) String() string { return strings.TrimSuffix(t.metric.Name+"/"+t.slice, "/") }
-
-func (r *run) parseTarget(name string) (target, error) {
-	metricName, slice, sliced := strings.Cut(name, "/")
-	m, err := metrics.Lookup(metricName)
-	if err != nil || !sliced {
-		return target{metric: m}, err
-	}
-	var known []string
-	for _, d := range r.dimensions() {
-		known = append(known, d.slices...)
-	}
-	for _, k := range known {
-		if strings.EqualFold(k, strings.TrimSpace(slice)) {
-			return target{m, k}, nil
-		}
-	}
-	if len(known) == 0 {
-		return target{}, fmt.Errorf("%s: these cases have no types, difficulties or fault kinds", name)
-	}
-	return target{}, fmt.Errorf("%s: no case has the type, difficulty or fault kind %q (want %s)", name, slice, text.Or(known))
+	// Metrics are your own, which Min, Max and Compare can then name.
+	Metrics []metrics.Metric
 }
 
 type threshold struct {
@@ -75,11 +47,15 @@ type threshold struct {
 func (r *run) parseThresholds(limits map[string]float64, isMax bool) ([]threshold, error) {
 	var all []threshold
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		t, err := r.parseTarget(name)
-		limit := limits[name]
-		switch {
-		case err != nil:
+		targets, err := r.parseTargets(name)
+		if err != nil {
 			return nil, err
+		}
+		if len(targets) == 0 {
+			return nil, fmt.Errorf("%s: these cases are not sorted in that way", name)
+		}
+		t, limit := targets[0], limits[name]
+		switch {
 		case isMax && !t.metric.LowerIsBetter:
 			return nil, fmt.Errorf("%s takes a minimum, not a maximum: higher is better", t)
 		case !isMax && t.metric.LowerIsBetter:
@@ -89,7 +65,9 @@ func (r *run) parseThresholds(limits map[string]float64, isMax bool) ([]threshol
 		case !(limit >= 0) || math.IsInf(limit, 0):
 			return nil, fmt.Errorf("the threshold %v for %s is out of range (want 0 or more)", limit, t)
 		}
-		all = append(all, threshold{t, limit})
+		for _, t := range targets {
+			all = append(all, threshold{t, limit})
+		}
 	}
 	return all, nil
 }

@@ -78,11 +78,13 @@ func SummaryHTML(w io.Writer, r *schema.Results) error {
 // ExplainHTML is Explain with the trial's graph, as a part of another page. Its
 // markup may change in any release.
 func ExplainHTML(w io.Writer, r *schema.Results, t schema.Trial) error {
-	trial, err := newPageTrial(r, t)
+	st, err := storyOf(r, t)
 	if err != nil {
 		return err
 	}
-	if trial.Alone = true; t.Episode != nil && t.Status == schema.Answered {
+	trial := newPageTrial(st, &t)
+	trial.Alone = true
+	if t.Episode != nil && t.Status == schema.Answered {
 		trial.Answer = text.Count(t.Episode.Actions, "step")
 	}
 	return pageTemplate().ExecuteTemplate(w, "explained", trial)
@@ -98,14 +100,10 @@ func (s *summary) page() page {
 	return p
 }
 
-func newPageTrial(r *schema.Results, t schema.Trial) (pageTrial, error) {
-	st, err := newStory(r, t)
-	if err != nil {
-		return pageTrial{}, err
-	}
+func newPageTrial(st *story, t *schema.Trial) pageTrial {
 	marks := draw.Marks{Limit: graphNodes, Page: st.record.Page.Node, Truth: st.record.Truth, Named: st.Named, Answer: st.Explanation.Answer}
-	return pageTrial{Answer: clip(answerText(&t), cellRunes), Outcome: st.outcome, Right: st.right, Story: st,
-		Graph: template.HTML(draw.Graph(st.record.Topology, marks))}, nil
+	return pageTrial{Answer: clip(answerText(t), cellRunes), Outcome: st.outcome, Right: st.right, Story: st,
+		Graph: template.HTML(draw.Graph(st.record.Topology, marks))}
 }
 
 // trialsByCase returns the headline trials of each case, a ceiling's aside. Cases
@@ -156,8 +154,8 @@ func (s *summary) addCases(p *page) error {
 	for _, trials := range cases {
 		record := s.scores.Trial(trials[0]).Case
 		truth := record.Truth
-		c := pageCase{ID: record.ID, Cause: causesText(truth),
-			About: strings.Join(keep(append([]string{truth.Difficulty}, kindsOf(truth)...), func(s string) bool { return s != "" }), ", ")}
+		c := pageCase{ID: record.ID, Cause: causesText(truth.RootCauses),
+			About: strings.Join(filled(append([]string{truth.Difficulty, truth.Family}, kindsOf(truth)...)...), ", ")}
 		for _, i := range trials {
 			verdict := s.scores.Trial(i)
 			if verdict.Scored {
@@ -170,11 +168,8 @@ func (s *summary) addCases(p *page) error {
 			if !fetched || size > pageBytes {
 				continue
 			}
-			trial, err := newPageTrial(s.Results, t)
-			if err != nil {
-				return err
-			}
-			st := trial.Story
+			st := scoredStory(s.scores, i, &t)
+			trial := newPageTrial(st, &t)
 			trial.Label = s.label(selectionOf(&t))
 			if s.Repeats > 1 {
 				trial.Label += fmt.Sprint(", repeat ", t.Repeat)

@@ -121,7 +121,7 @@ func (s *summary) jsonCondition(sel selection, dimensions []dimension) jsonCondi
 		by := map[string]jsonFigure{}
 		for _, slice := range d.slices {
 			sel.Slice = slice
-			by[slice] = toJSON(s.figure(sel, s.headline))
+			by[sliceName(slice)] = toJSON(s.figure(sel, s.headline))
 		}
 		c.Slices[d.key] = by
 	}

@@ -86,7 +86,7 @@ func (s *summary) junitCase(i int) junitCase {
 	case t.Status == schema.AgentError, t.Status == schema.ProviderError:
 		c.Error = &junitProblem{string(t.Status), text.Line(clip(cmp.Or(t.Error, string(t.Status)), 8*cellRunes))}
 	case !verdict.Right:
-		c.Failure = &junitProblem{text.Line(verdict.Mistake), text.Line(fmt.Sprintf("answer: %s; root cause: %s", clip(answerText(t), cellRunes), causesText(verdict.Case.Truth)))}
+		c.Failure = &junitProblem{text.Line(verdict.Mistake), text.Line(fmt.Sprintf("answer: %s; root cause: %s", clip(answerText(t), cellRunes), causesText(verdict.Case.Truth.RootCauses)))}
 	}
 	return c
 }

@@ -21,12 +21,14 @@ func (c *checker) regressions() error {
 	}
 	targets := []target{{metric: c.headline}}
 	for _, name := range c.gate.Compare {
-		t, err := c.parseTarget(name)
+		more, err := c.parseTargets(name)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(targets, func(other target) bool { return other.String() == t.String() }) {
-			targets = append(targets, t)
+		for _, t := range more {
+			if !slices.ContainsFunc(targets, t.is) {
+				targets = append(targets, t)
+			}
 		}
 	}
 	var all []comparison
@@ -56,7 +58,7 @@ func (c *checker) regressions() error {
 }
 
 func (c *checker) regression(d comparison, family int) {
-	t := target{d.metric, d.sel.Slice}
+	t := target{metric: d.metric, slice: d.sel.Slice}
 	if d.Reason != "" {
 		c.say(noVerdict, "%s: %s cannot be compared with the baseline: it %s", c.subject(d.sel), t, d.Reason)
 		return

@@ -13,6 +13,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -26,6 +27,8 @@ type Options struct {
 	// BaselineAgent is the one agent that all are compared with: one of Baseline
 	// or, without that, of the run itself.
 	BaselineAgent string
+	// Metrics are your own. They stand in every format beside the built-in ones.
+	Metrics []metrics.Metric
 	// Steps fetches whole trials, for results that were read without their steps.
 	// The HTML format calls it once, for the trials that it shows.
 	Steps func([]schema.TrialKey) ([]schema.Trial, error)

@@ -32,7 +32,9 @@ func metric(name string) metrics.Metric {
 type run struct {
 	*schema.Results
 	scores *metrics.Scores
-	// headline is accuracy or, for episodes, success_rate.
+	// own holds the metrics that the caller brought.
+	own []metrics.Metric
+	// headline is accuracy, solved or, for episodes, success_rate.
 	headline metrics.Metric
 	// trials holds indexes into Trials.
 	trials map[selection][]int
@@ -41,29 +43,29 @@ type run struct {
 	all, rows []selection
 }
 
-func newRun(results *schema.Results) (*run, error) {
-	scores, err := metrics.Score(results)
+func newRun(results *schema.Results, own []metrics.Metric) (*run, error) {
+	scores, err := metrics.ScoreWith(results, own...)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Results: results, scores: scores, headline: scores.Headline(), trials: map[selection][]int{}}
+	r := &run{Results: results, scores: scores, own: own, headline: scores.Headline(), trials: map[selection][]int{}}
 	for i := range r.Trials {
 		sel := selectionOf(&r.Trials[i])
 		r.trials[sel] = append(r.trials[sel], i)
 	}
 	for _, a := range r.Agents {
-		var own []selection
+		var played []selection
 		for _, c := range r.Conditions {
 			// Runs that are read as one need not share their conditions.
 			if sel := (selection{Agent: a.Name, Condition: c}); len(r.trials[sel]) > 0 || r.planned(a) == r.plan() {
-				own = append(own, sel)
+				played = append(played, sel)
 			}
 		}
-		r.all = append(r.all, own...)
-		if len(own) > 1 {
-			own = slices.DeleteFunc(own, func(sel selection) bool { return sel.Condition == clean })
+		r.all = append(r.all, played...)
+		if len(played) > 1 {
+			played = slices.DeleteFunc(played, func(sel selection) bool { return sel.Condition == clean })
 		}
-		r.rows = append(r.rows, own...)
+		r.rows = append(r.rows, played...)
 	}
 	return r, nil
 }
@@ -75,7 +77,7 @@ func (r *run) headlineTitle() string {
 
 // metrics returns those that the run's mode can have.
 func (r *run) metrics() []metrics.Metric {
-	return keep(metrics.All(), func(m metrics.Metric) bool { return m.AppliesTo(r.scores.Mode()) })
+	return keep(r.scores.Metrics(), func(m metrics.Metric) bool { return m.AppliesTo(r.scores.Mode()) })
 }
 
 func selectionOf(t *schema.Trial) selection { return selection{Agent: t.Agent, Condition: t.Condition} }
@@ -153,6 +155,8 @@ type tally struct {
 	Trials   int                   `json:"trials"`
 	Statuses map[schema.Status]int `json:"statuses"`
 	Mistakes map[string]int        `json:"mistakes"`
+	// Rivals counts the mistakes that blamed a rival, by the test that rules it out.
+	Rivals map[string]int `json:"rivals_blamed,omitempty"`
 	// EvidenceLost counts cases.
 	EvidenceLost int           `json:"cases_with_evidence_lost"`
 	Usage        *schema.Usage `json:"total_usage"`
@@ -162,7 +166,7 @@ type tally struct {
 }
 
 func (r *run) tally(sel selection) tally {
-	sum := tally{Trials: len(r.trials[sel]), Statuses: map[schema.Status]int{}, Mistakes: map[string]int{}}
+	sum := tally{Trials: len(r.trials[sel]), Statuses: map[schema.Status]int{}, Mistakes: map[string]int{}, Rivals: map[string]int{}}
 	for _, status := range statuses {
 		sum.Statuses[status] = r.count(sel, status)
 	}
@@ -171,8 +175,12 @@ func (r *run) tally(sel selection) tally {
 	var cost float64
 	for _, i := range r.trials[sel] {
 		t := &r.Trials[i]
-		if mistake := r.scores.Trial(i).Mistake; mistake != "" {
-			sum.Mistakes[mistake]++
+		verdict := r.scores.Trial(i)
+		if verdict.Mistake != "" {
+			sum.Mistakes[verdict.Mistake]++
+		}
+		if verdict.Rival != nil {
+			sum.Rivals[verdict.Rival.RuledOutBy]++
 		}
 		if t.EvidenceLost {
 			lost[t.Digest] = true
@@ -198,45 +206,6 @@ func (r *run) bestFloor(sel selection, m metrics.Metric) (metrics.Floor, bool) {
 		return metrics.Floor{}, false
 	}
 	return slices.MaxFunc(floors, func(a, b metrics.Floor) int { return cmp.Compare(a.Value, b.Value) }), true
-}
-
-// A dimension is a way to split the cases, and its slices in this run.
-type dimension struct {
-	name, key string
-	slices    []string
-}
-
-func (r *run) dimensions() []dimension {
-	types, levels, kinds := dimension{name: "type", key: "type"}, dimension{name: "difficulty", key: "difficulty"}, dimension{name: "fault kind", key: "fault_kind"}
-	add := func(d *dimension, slice string) {
-		if slice != "" && !slices.Contains(d.slices, slice) {
-			d.slices = append(d.slices, slice)
-		}
-	}
-	for _, c := range r.Cases {
-		add(&types, c.Truth.Type)
-		add(&levels, c.Truth.Difficulty)
-		for _, kind := range kindsOf(c.Truth) {
-			add(&kinds, kind)
-		}
-	}
-	slices.Sort(types.slices)
-	slices.Sort(kinds.slices)
-	order := []string{"easy", "medium", "hard"}
-	slices.SortStableFunc(levels.slices, func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
-	return []dimension{types, levels, kinds}
-}
-
-func kindsOf(t *schema.Truth) (kinds []string) {
-	if len(t.RootCauses) == 0 {
-		return []string{"no_fault"}
-	}
-	for _, root := range t.RootCauses {
-		if root.Kind != "" {
-			kinds = append(kinds, root.Kind)
-		}
-	}
-	return kinds
 }
 
 // name is an agent as a reader sees it.

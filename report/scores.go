@@ -12,7 +12,7 @@ import (
 
 // tables returns the body of a document, without the details unless asked.
 func (s *summary) tables(details bool) []table {
-	all := []table{s.scoreTable(), s.differenceTable(), s.conditionTable(), s.statusTable(), s.mistakeTable()}
+	all := []table{s.scoreTable(), s.differenceTable(), s.conditionTable(), s.statusTable(), s.mistakeTable(), s.rivalTable()}
 	if details {
 		all = slices.Concat(all[:2], s.caseTables(), all[2:], s.breakdownTables(), []table{s.metricTable()})
 	}
@@ -180,7 +180,7 @@ func (s *summary) breakdownTables() (tables []table) {
 		agents := s.sideBySide(&t, d.name, "cases", "floor")
 		for _, c := range conditionsOf(s.rows) {
 			for _, slice := range d.slices {
-				s.addAcross(&t, slice+s.under(c), agents, selection{Condition: c, Slice: slice}, s.headline)
+				s.addAcross(&t, sliceName(slice)+s.under(c), agents, selection{Condition: c, Slice: slice}, s.headline)
 			}
 		}
 		tables = append(tables, t)

@@ -40,28 +40,51 @@ var usualMetrics = map[schema.Mode][]string{
 	schema.Triage:    {"success_rate", "reward", "invalid_action_rate"},
 }
 
-// chooseMetrics returns those that the run asked for. A configuration may serve
-// several modes, so a list that was written for another gives way to the usual.
-func (r *run) chooseMetrics() (shown []metrics.Metric, err error) {
-	mode := r.scores.Mode()
+// chooseMetrics returns those of the main table: the ones that the run asked for, and
+// the caller's own.
+func (r *run) chooseMetrics() ([]metrics.Metric, error) {
+	var asked []metrics.Metric
 	for _, name := range r.Metrics {
-		m, err := metrics.Lookup(name)
+		m, err := r.scores.Lookup(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(shown, func(other metrics.Metric) bool { return other.Name == m.Name }) {
-			shown = append(shown, m)
+		asked = append(asked, m)
+	}
+	mode := r.scores.Mode()
+	shown := keep(asked, func(m metrics.Metric) bool { return m.AppliesTo(mode) })
+	// A configuration may serve several modes and suites, so a list that was written
+	// for another mode gives way to the usual, and one for another suite gains solved.
+	forAnotherMode := len(shown) < len(asked) && !hasMetric(shown, r.headline.Name)
+	if len(asked) == 0 || forAnotherMode {
+		own := keep(r.metrics(), func(m metrics.Metric) bool { return m.Score != nil })
+		shown = append(each(usualMetrics[mode], metric), own...)
+	}
+	if r.headline.Name == "solved" && !hasMetric(shown, "solved") {
+		shown = slices.Insert(shown, 0, r.headline, metric("change_accuracy"))
+	}
+	for _, m := range r.own {
+		known, err := r.scores.Lookup(m.Name)
+		if err != nil {
+			return nil, err
+		}
+		shown = append(shown, known)
+	}
+	var once []metrics.Metric
+	for _, m := range shown {
+		if !hasMetric(once, m.Name) {
+			once = append(once, m)
 		}
 	}
-	own := keep(shown, func(m metrics.Metric) bool { return m.AppliesTo(mode) })
-	if len(shown) == 0 || len(own) < len(shown) && !slices.ContainsFunc(own, func(m metrics.Metric) bool { return m.Name == r.headline.Name }) {
-		return each(usualMetrics[mode], metric), nil
-	}
-	return own, nil
+	return once, nil
+}
+
+func hasMetric(list []metrics.Metric, name string) bool {
+	return slices.ContainsFunc(list, func(m metrics.Metric) bool { return m.Name == name })
 }
 
 func summarise(results *schema.Results, o Options) (*summary, error) {
-	r, err := newRun(results)
+	r, err := newRun(results, o.Metrics)
 	if err != nil {
 		return nil, err
 	}
@@ -250,11 +273,24 @@ func (s *summary) warnings() []string {
 			lines = append(lines, fmt.Sprintf("%s has %s, not scored. Run the same command again to retry.", a.Name, text.Count(failed, "provider error")))
 		}
 	}
+	lines = append(lines, s.graphWarnings()...)
 	for _, sel := range s.rows {
 		unknown := keep(s.trials[sel], func(i int) bool { return s.scores.Trial(i).Mistake == unknownNode && s.Trials[i].Answer != nil })
 		if len(unknown) > 0 {
 			lines = append(lines, fmt.Sprintf("%s named an unknown or ambiguous node in %s, such as %q. That counts as wrong.",
 				s.label(sel), text.Count(len(unknown), "trial"), clip(s.Trials[unknown[0]].Answer.RootCause, cellRunes)))
+		}
+	}
+	return lines
+}
+
+// graphWarnings names the built-in agents that walk a call graph, where cases have none.
+func (s *summary) graphWarnings() (lines []string) {
+	bare := len(keep(s.Cases, func(c schema.CaseRecord) bool { return len(c.Topology.Edges) == 0 }))
+	for _, a := range s.Agents {
+		if bare > 0 && (a.Adapter == "traversal" || a.Adapter == "tracewalk") {
+			lines = append(lines, fmt.Sprintf("%s cannot work without a call graph, and there is none in %d of %s. "+
+				"Its score there says nothing of the method.", a.Name, bare, text.Count(len(s.Cases), "case")))
 		}
 	}
 	return lines

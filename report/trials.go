@@ -69,25 +69,41 @@ func (s *summary) statusTable() table {
 }
 
 func (s *summary) mistakeTable() table {
-	t := table{Title: "Mistakes"}
-	agents := s.sideBySide(&t, "mistake")
+	return s.countTable("Mistakes", "mistake", func(sum tally) map[string]int { return sum.Mistakes })
+}
+
+func (s *summary) rivalTable() table {
+	return s.countTable("Rivals blamed", "ruled out by", func(sum tally) map[string]int { return sum.Rivals })
+}
+
+// countTable gives each agent a column of counts, the commonest first.
+func (s *summary) countTable(title, counted string, counts func(tally) map[string]int) table {
+	t := table{Title: title}
+	agents := s.sideBySide(&t, counted)
 	for _, c := range conditionsOf(s.rows) {
-		tallies := each(agents, func(a schema.AgentRecord) tally { return s.tally(selection{Agent: a.Name, Condition: c}) })
+		tallies := each(agents, func(a schema.AgentRecord) tally {
+			return s.tally(selection{Agent: a.Name, Condition: c})
+		})
+		addRow := func(label string, count func(tally) int) {
+			cells := each(tallies, func(sum tally) string { return strconv.Itoa(count(sum)) })
+			t.add(append([]string{label + s.under(c)}, cells...)...)
+		}
 		totals := map[string]int{}
 		for _, sum := range tallies {
-			for mistake, n := range sum.Mistakes {
-				totals[mistake] += n
+			for name, n := range counts(sum) {
+				totals[name] += n
 			}
 		}
 		commonest := func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }
-		for _, mistake := range slices.SortedFunc(maps.Keys(totals), commonest) {
-			t.add(append([]string{mistake + s.under(c)}, each(tallies, func(sum tally) string { return strconv.Itoa(sum.Mistakes[mistake]) })...)...)
+		for _, name := range slices.SortedFunc(maps.Keys(totals), commonest) {
+			addRow(name, func(sum tally) int { return counts(sum)[name] })
 		}
 		if len(totals) > 0 {
-			t.add(append([]string{"scored trials" + s.under(c)}, each(tallies, func(sum tally) string {
-				return strconv.Itoa(sum.Trials - sum.Statuses[schema.ProviderError])
-			})...)...)
+			addRow("scored trials", func(sum tally) int { return sum.Trials - sum.Statuses[schema.ProviderError] })
 		}
+	}
+	if len(t.Rows) == 0 {
+		return table{}
 	}
 	return t
 }
@@ -112,7 +128,7 @@ func (s *summary) caseTables() []table {
 	row := func(t *table, sel selection, r *run, i int) {
 		verdict := r.scores.Trial(i)
 		truth := verdict.Case.Truth
-		t.add(s.label(sel), verdict.Case.ID, truth.Difficulty, strings.Join(kindsOf(truth), ", "), causesText(truth), answerText(&r.Trials[i]), verdict.Mistake)
+		t.add(s.label(sel), verdict.Case.ID, truth.Difficulty, strings.Join(kindsOf(truth), ", "), causesText(truth.RootCauses), answerText(&r.Trials[i]), verdict.Mistake)
 	}
 	tables := []table{list("Cases broken", "answer"), list("Cases fixed", "earlier answer")}
 	if s.hasBaseline() {
@@ -146,13 +162,12 @@ func (s *summary) caseTables() []table {
 	return tables
 }
 
-func causesText(t *schema.Truth) string {
-	return cmp.Or(strings.Join(each(t.RootCauses, func(root schema.RootCause) string {
-		if root.OtherEnd != "" {
-			return root.Node + " ↔ " + root.OtherEnd
-		}
-		return root.Node
-	}), ", "), "no fault")
+func causesText(causes []schema.RootCause) string {
+	return cmp.Or(strings.Join(each(causes, causeText), ", "), "no fault")
+}
+
+func causeText(c schema.RootCause) string {
+	return c.Node + wrap(" ↔ ", c.OtherEnd, "") + wrap(" by ", c.Change, "")
 }
 
 func answerText(t *schema.Trial) string {
@@ -162,7 +177,7 @@ func answerText(t *schema.Trial) string {
 	case t.Answer == nil:
 		return "(none)"
 	case t.Answer.RootCause == "" && t.Answer.NoFault:
-		return "no fault"
+		return "no fault" + wrap(" but ", t.Answer.Change, "")
 	}
-	return t.Answer.RootCause
+	return causeText(schema.RootCause{Node: t.Answer.RootCause, Change: t.Answer.Change})
 }
