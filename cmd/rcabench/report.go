@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
@@ -88,9 +90,33 @@ func saveReport(cmd *cobra.Command, path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, data, 0o666); err != nil {
+	if err := replaceFile(path, data); err != nil {
 		return err
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "wrote", text.Line(path))
 	return nil
+}
+
+// replaceFile keeps the old file unless the new one is whole, as on a full disk. It
+// writes through a link, keeps the file's mode, and leaves a pipe or device in place.
+func replaceFile(path string, data []byte) error {
+	write := func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+	old, err := os.Stat(path)
+	if err != nil {
+		return results.WriteFile(path, write)
+	}
+	if !old.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	if err := results.WriteFile(target, write); err != nil {
+		return err
+	}
+	return os.Chmod(target, old.Mode().Perm())
 }
