@@ -1,5 +1,7 @@
 package schema
 
+import "time"
+
 // Results is a run as scoring needs it.
 type Results struct {
 	// Version is that of the tool that ran it, and Command runs it again.
@@ -17,6 +19,21 @@ type Results struct {
 	Repeats    int           `json:"repeats"`
 	// Trials holds at most one trial for each key.
 	Trials []Trial `json:"trials"`
+	// Runs says where the results came from: one run, or several that are read as one.
+	Runs []RunRecord `json:"runs,omitempty"`
+}
+
+// A RunRecord says when a run was made, and of what. No score depends on it.
+type RunRecord struct {
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
+	// Commit is the git commit of the agent, if known. It ends in "-dirty" if tracked
+	// files differed from it.
+	Commit string `json:"commit,omitempty"`
+	Label  string `json:"label,omitempty"`
+	// Settings maps each thing that the trials depend on, such as "model of mine" or
+	// "file prompt.txt of mine", to its value or the hash of its content.
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // An AgentRecord describes an agent of a run.

@@ -108,6 +108,9 @@ type Trial struct {
 	Episode *Episode `json:"episode,omitempty"`
 	// Error says why the status is not Answered.
 	Error string `json:"error,omitempty"`
+	// Retries counts the earlier attempts that crashed or timed out, and that this one
+	// replaced. Reading a results folder works it out.
+	Retries int `json:"retries,omitempty"`
 	// Supplements is how many the harness served, and RowsRead their rows.
 	Supplements int `json:"supplements"`
 	RowsRead    int `json:"rows_read"`

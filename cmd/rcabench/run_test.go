@@ -130,7 +130,7 @@ func (r *longRun) wantPlain(folder string) {
 				r.Fatalf("%s: %s: %s", name, t.Status, t.Error)
 			}
 		}
-		got.Command, loaded[i] = "", got
+		got.Command, got.Runs, loaded[i] = "", nil, got
 	}
 	if len(loaded[0].Trials) != 216 || !reflect.DeepEqual(loaded[0], loaded[1]) {
 		r.Errorf("%s differs from a plain run: %d trials and %d, want the same 216", folder, len(loaded[1].Trials), len(loaded[0].Trials))

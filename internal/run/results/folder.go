@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,7 +70,8 @@ func (f *Folder) Start(h Header, cases iter.Seq2[schema.CaseRecord, error]) erro
 	if errors.Is(err, fs.ErrNotExist) {
 		err = f.writeCases(cases)
 	} else if err == nil {
-		h.Started = old.Started
+		h.ID, h.Started, h.Commit = old.id(), old.Started, old.Commit
+		h.Label = cmp.Or(h.Label, old.Label)
 		_, err = os.Stat(f.path(casesFile))
 	}
 	if err != nil {
@@ -86,7 +88,7 @@ func (f *Folder) Start(h Header, cases iter.Seq2[schema.CaseRecord, error]) erro
 	if err := trials.Truncate(f.size); err != nil {
 		return err
 	}
-	h.Format = formatVersion
+	h.Format, h.ID = formatVersion, h.id()
 	return WriteFile(f.path(headerFile), func(w io.Writer) error {
 		enc := json.NewEncoder(w)
 		enc.SetIndent("", "  ")

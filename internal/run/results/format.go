@@ -7,6 +7,9 @@ package results
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,9 +40,13 @@ const (
 
 // A Header describes a run. It holds no secrets.
 type Header struct {
-	Format     int                  `json:"format"`
-	Version    string               `json:"version"`
+	Format  int    `json:"format"`
+	Version string `json:"version"`
+	// ID, Started, Commit and Label are those of schema.RunRecord. Resuming keeps them.
+	ID         string               `json:"id,omitempty"`
 	Started    time.Time            `json:"started"`
+	Commit     string               `json:"commit,omitempty"`
+	Label      string               `json:"label,omitempty"`
 	Command    string               `json:"command,omitempty"`
 	HopRange   int                  `json:"hop_range"`
 	Metrics    []string             `json:"metrics,omitempty"`
@@ -57,6 +64,12 @@ type Header struct {
 	// Fingerprint holds everything that decides what a trial yields, and is the
 	// same in all the shards of a run.
 	Fingerprint Fingerprint `json:"fingerprint"`
+}
+
+// id is the run's own or, for one that has none yet, follows from how it started.
+func (h *Header) id() string {
+	sum := sha256.Sum256(fmt.Append(nil, h.Started.UnixNano(), h.Fingerprint))
+	return cmp.Or(h.ID, hex.EncodeToString(sum[:4]))
 }
 
 // A Price is in US dollars per million tokens.

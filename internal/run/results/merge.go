@@ -41,6 +41,7 @@ func merge(runs [][]part, withSteps bool) (*schema.Results, error) {
 		if err := m.addRun(run, names); err != nil {
 			return nil, err
 		}
+		m.out.Runs = append(m.out.Runs, recordOf(run))
 		if c := run[0].Command; c != "" && !slices.Contains(commands, c) {
 			commands = append(commands, c)
 		}
@@ -48,6 +49,12 @@ func merge(runs [][]part, withSteps bool) (*schema.Results, error) {
 	m.out.Command = strings.Join(commands, "\n")
 	m.sort()
 	return &m.out, nil
+}
+
+// recordOf describes a run by the first of its shards to start.
+func recordOf(run []part) schema.RunRecord {
+	h := slices.MinFunc(run, func(a, b part) int { return a.Started.Compare(b.Started) })
+	return schema.RunRecord{ID: h.id(), Started: h.Started, Commit: h.Commit, Label: h.Label, Settings: h.Fingerprint}
 }
 
 // agentNames maps, for each run, the names of its agents to those that they have
@@ -90,6 +97,7 @@ func (m *merger) addRun(run []part, names map[string]string) error {
 			t.CostUSD = p.Cost(t)
 			t.Agent = name
 			if at, again := m.trialAt[t.TrialKey]; again {
+				t.Retries = retriesAfter(m.out.Trials[at])
 				m.out.Trials[at] = t
 			} else {
 				m.trialAt[t.TrialKey] = len(m.out.Trials)
@@ -102,6 +110,15 @@ func (m *merger) addRun(run []part, names map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// retriesAfter counts the second chances of the attempt that replaces earlier. A
+// provider's error was no chance.
+func retriesAfter(earlier schema.Trial) int {
+	if earlier.Status == schema.AgentError || earlier.Status == schema.TimedOut {
+		return earlier.Retries + 1
+	}
+	return earlier.Retries
 }
 
 func (m *merger) addCases(p part, run []part) error {
