@@ -31,6 +31,8 @@ func sampleOfFormat2(i int) (*schema.Bundle, *schema.Truth) {
 		}
 	}
 	b.Logs[0].Attributes = pairs("tenant", "<acme>")
+	b.Logs[0].Stream = pairs("namespace", "shop")
+	b.Exported = []schema.Series{{Name: "hits_total", Times: []schema.Time{start}, Values: []float64{7}}}
 	b.Alerts[0].Labels = pairs("route", "/pay")
 	b.Events[0].ID, b.Events[0].End = "chg-1", b.Events[0].Time+60e6
 	b.Events[0].Details = pairs("diff", "-a\n+b")
@@ -137,7 +139,7 @@ func TestBadCasesAreRefused(t *testing.T) {
 		"the attributes column of logs": func(c both) { c.Logs[3].Attributes = pairs("a", "b") },
 		"the labels column of alerts":   func(c both) { c.Alerts[0].Labels = pairs("a", "b") },
 		"the id column of events":       func(c both) { c.Events[0].ID = "chg-1" },
-		"the time column of objects":    func(c both) { c.Objects = []schema.Object{{Time: 1}} },
+		"the table objects":             func(c both) { c.Objects = []schema.Object{{Time: 1}} },
 		"an event of no node":           func(c both) { c.Events[0].Node = "" },
 		"a history":                     func(c both) { c.History = schema.Window{Start: 1, End: 2} },
 		"the team":                      func(c both) { c.Topology.Nodes[0].Team = "a" },

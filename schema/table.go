@@ -82,7 +82,9 @@ type rowStore interface {
 
 // A description is all that is known of a table whose rows are of type R.
 type description[R any] struct {
-	signal  Signal
+	signal Signal
+	// since is the format that added the table, or a column; 0 for those of format 1.
+	since   int
 	rows    func(*Telemetry) *[]R
 	columns []column[R]
 	// compare orders the rows. Without it, they go by each column in turn.
@@ -93,9 +95,8 @@ type description[R any] struct {
 }
 
 type column[R any] struct {
-	name  string
-	field func(*R) any
-	// since is the format that added the column; 0 for those of format 1.
+	name               string
+	field              func(*R) any
 	since              int
 	distinct, optional bool
 	// guessed marks a column that is worked out where a format lacks it, so that
@@ -107,7 +108,7 @@ func (d description[R]) table(format int) Table {
 	table := Table{Signal: d.signal, rows: d}
 	table.Series, _ = any(d.rows).(func(*Telemetry) *[]Series)
 	for _, c := range d.columns {
-		if c.since > format {
+		if max(d.since, c.since) > format {
 			continue
 		}
 		table.Columns = append(table.Columns, Column{
@@ -176,6 +177,9 @@ func (d description[R]) validate(t *Telemetry, nodes nodeSet) error {
 func (d description[R]) firstUseAfter(format int, t *Telemetry) string {
 	var empty R
 	rows := *d.rows(t)
+	if d.since > format && len(rows) > 0 {
+		return "the table " + string(d.signal)
+	}
 	for _, c := range d.columns {
 		if c.since <= format || c.guessed {
 			continue

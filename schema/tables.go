@@ -3,28 +3,40 @@ package schema
 // The digest covers these tables and their columns in this order, so a change to
 // them needs a new format.
 var allTables = []rowStore{
-	metricsTable, tracesTable, logsTable, alertsTable, eventsTable, objectsTable,
+	metricsTable, tracesTable, logsTable, alertsTable, eventsTable, objectsTable, exportedTable,
 }
 
 var metricsTable = description[Series]{
-	signal: Metrics,
-	rows:   func(t *Telemetry) *[]Series { return &t.Metrics },
-	columns: []column[Series]{
-		{name: "node", field: func(s *Series) any { return &s.Node }},
-		{name: "instance", field: func(s *Series) any { return &s.Instance }},
-		{name: "name", field: func(s *Series) any { return &s.Name }},
-		{name: "labels", field: func(s *Series) any { return &s.Labels }},
-		{name: "unit", field: func(s *Series) any { return &s.Unit }},
-		{name: "measure", since: 2, guessed: true,
-			field: func(s *Series) any { return (*string)(&s.Meaning.Measure) }},
-		{name: "statistic", since: 2, guessed: true,
-			field: func(s *Series) any { return (*string)(&s.Meaning.Statistic) }},
-		{name: "worse", since: 2, guessed: true,
-			field: func(s *Series) any { return (*string)(&s.Meaning.Worse) }},
-	},
+	signal:    Metrics,
+	rows:      func(t *Telemetry) *[]Series { return &t.Metrics },
+	columns:   seriesColumns,
+	compare:   compareSeries,
+	checkRow:  nodeSet.checkMetric,
+	checkRows: checkDistinctSeries,
+}
+
+var exportedTable = description[Series]{
+	signal:    Exported,
+	since:     2,
+	rows:      func(t *Telemetry) *[]Series { return &t.Exported },
+	columns:   seriesColumns,
 	compare:   compareSeries,
 	checkRow:  nodeSet.checkSeries,
 	checkRows: checkDistinctSeries,
+}
+
+var seriesColumns = []column[Series]{
+	{name: "node", field: func(s *Series) any { return &s.Node }},
+	{name: "instance", field: func(s *Series) any { return &s.Instance }},
+	{name: "name", field: func(s *Series) any { return &s.Name }},
+	{name: "labels", field: func(s *Series) any { return &s.Labels }},
+	{name: "unit", field: func(s *Series) any { return &s.Unit }},
+	{name: "measure", since: 2, guessed: true,
+		field: func(s *Series) any { return (*string)(&s.Meaning.Measure) }},
+	{name: "statistic", since: 2, guessed: true,
+		field: func(s *Series) any { return (*string)(&s.Meaning.Statistic) }},
+	{name: "worse", since: 2, guessed: true,
+		field: func(s *Series) any { return (*string)(&s.Meaning.Worse) }},
 }
 
 var tracesTable = description[Span]{
@@ -60,6 +72,7 @@ var logsTable = description[Log]{
 		{name: "message", field: func(l *Log) any { return &l.Message }, distinct: true},
 		{name: "trace_id", field: func(l *Log) any { return &l.TraceID }, distinct: true},
 		{name: "attributes", field: func(l *Log) any { return &l.Attributes }, since: 2},
+		{name: "stream", field: func(l *Log) any { return &l.Stream }, since: 2},
 	},
 	compare:  compareLogs,
 	checkRow: nodeSet.checkLog,
@@ -100,16 +113,17 @@ var eventsTable = description[Event]{
 
 var objectsTable = description[Object]{
 	signal: Objects,
+	since:  2,
 	rows:   func(t *Telemetry) *[]Object { return &t.Objects },
 	columns: []column[Object]{
-		{name: "time", field: func(o *Object) any { return &o.Time }, since: 2},
-		{name: "end", field: func(o *Object) any { return &o.End }, since: 2, optional: true},
-		{name: "node", field: func(o *Object) any { return &o.Node }, since: 2},
-		{name: "kind", field: func(o *Object) any { return &o.Kind }, since: 2},
-		{name: "namespace", field: func(o *Object) any { return &o.Namespace }, since: 2},
-		{name: "name", field: func(o *Object) any { return &o.Name }, since: 2},
-		{name: "fields", field: func(o *Object) any { return &o.Fields }, since: 2},
-		{name: "manifest", field: func(o *Object) any { return &o.Manifest }, since: 2},
+		{name: "time", field: func(o *Object) any { return &o.Time }},
+		{name: "end", field: func(o *Object) any { return &o.End }, optional: true},
+		{name: "node", field: func(o *Object) any { return &o.Node }},
+		{name: "kind", field: func(o *Object) any { return &o.Kind }},
+		{name: "namespace", field: func(o *Object) any { return &o.Namespace }},
+		{name: "name", field: func(o *Object) any { return &o.Name }},
+		{name: "fields", field: func(o *Object) any { return &o.Fields }},
+		{name: "manifest", field: func(o *Object) any { return &o.Manifest }},
 	},
 	checkRow:  nodeSet.checkObject,
 	checkRows: checkOneStateAtATime,

@@ -16,6 +16,9 @@ const (
 	Settings Signal = "settings"
 )
 
+// Exported names the table [Telemetry.Exported]. It is no signal that an agent can ask for.
+const Exported Signal = "exported"
+
 // Telemetry is the tables of a case, or a part of them. Any may be empty.
 type Telemetry struct {
 	Metrics []Series `json:"metrics,omitempty"`
@@ -24,6 +27,11 @@ type Telemetry struct {
 	Alerts  []Alert  `json:"alerts,omitempty"`
 	Events  []Event  `json:"events,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
+	// Exported holds an import's series under their source's names and labels, with
+	// counters and buckets as they were. If there are any, the replay serves them in
+	// place of Metrics, which was made from them. Their node may be empty, and a
+	// counter's statistic is Total.
+	Exported []Series `json:"-"`
 }
 
 // A Series is one metric of one node over time. Times rise strictly and Values
@@ -86,6 +94,8 @@ type Log struct {
 	Message    string `json:"message"`
 	TraceID    string `json:"trace_id,omitempty"`
 	Attributes Pairs  `json:"attributes,omitzero"`
+	// Stream holds the labels of an imported line's stream in Loki, for the replay.
+	Stream Pairs `json:"-"`
 }
 
 // An Alert is one firing of a rule.

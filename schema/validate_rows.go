@@ -25,7 +25,11 @@ func (set nodeSet) checkSeries(s *Series) error {
 			return fmt.Errorf("the times of series %q of %q do not rise at %s", s.Name, s.Node, s.Times[i])
 		}
 	}
-	return set.check("a series", s.Node)
+	return set.checkOptional("a series", s.Node)
+}
+
+func (set nodeSet) checkMetric(s *Series) error {
+	return cmp.Or(set.check("a series", s.Node), set.checkSeries(s))
 }
 
 func checkDistinctSeries(metrics []Series) error {
