@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -16,11 +15,22 @@ type T interface {
 	Fatal(...any)
 }
 
-// Repo returns the root of the checkout.
-func Repo() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+// repo is found before any test leaves the folder of its package.
+var repo = findRepo()
+
+func findRepo() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "testenv")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
+
+// Repo returns the root of the checkout.
+func Repo() string { return repo }
 
 // Shared returns the folder beside the checkout that holds other people's data.
 func Shared() string { return filepath.Join(Repo(), "..", "shared") }
