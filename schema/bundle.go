@@ -1,5 +1,7 @@
 package schema
 
+import "time"
+
 // A Bundle is all that an agent may learn about one case. It holds neither the
 // case's id nor its truth.
 //
@@ -38,6 +40,19 @@ type Case struct {
 func (c Case) IsPage(a Alert) bool {
 	return a.Time == c.Page.Time && a.Node == c.Page.Node && a.Name == c.Page.Name
 }
+
+// ReferenceGap returns the time between the two windows. It is negative if the
+// reference follows the incident.
+func (c Case) ReferenceGap() time.Duration {
+	if c.Reference.Start > c.Incident.Start {
+		return min(0, c.Incident.End.Sub(c.Reference.Start))
+	}
+	return max(0, c.Incident.Start.Sub(c.Reference.End))
+}
+
+// ReferenceIsFar reports whether more than an hour lies between the windows, as it can
+// in an import. Much besides the fault may then differ between them.
+func (c Case) ReferenceIsFar() bool { return c.ReferenceGap().Abs() > time.Hour }
 
 // NodeSettings maps a node and a key to a bool, a float64 or a string.
 type NodeSettings map[string]map[string]any
