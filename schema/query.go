@@ -20,6 +20,7 @@ type Observation struct {
 	Page          Alert           `json:"page"`
 	Reference     Window          `json:"reference"`
 	Incident      Window          `json:"incident"`
+	History       Window          `json:"history,omitzero"`
 	Topology      Topology        `json:"topology"`
 	TraceSampling float64         `json:"trace_sampling,omitempty"`
 	// Telemetry is a coarse sample from around the paged node or, in Full mode,
@@ -62,7 +63,32 @@ type Query struct {
 	Text string `json:"text,omitempty"`
 	// Status keeps the traces in which the node has a span of this status.
 	Status string `json:"status,omitempty"`
+	// Where keeps the rows that have these values. Its keys are those of labels,
+	// attributes and an event's details, and "instance", "host" and the others that
+	// docs/queries.md lists.
+	Where map[string]string `json:"where,omitempty"`
+	// GroupBy describes metrics, traces or logs apart for each value of these keys.
+	GroupBy []string `json:"group_by,omitempty"`
+	// View chooses another description than the usual one.
+	View View `json:"view,omitempty"`
+	// Changes keeps the events with these ids, and shows them in full.
+	Changes []string `json:"changes,omitempty"`
 }
+
+// A View is one way to describe what a query matched.
+type View string
+
+// The views.
+const (
+	// ViewPoints lists the values of series.
+	ViewPoints View = "points"
+	// ViewFull gives log lines or events whole.
+	ViewFull View = "full"
+	// ViewTemplates says which kinds of log line are new, gone or changed in rate.
+	ViewTemplates View = "templates"
+	// ViewGaps gives the time by which a client's span is longer than its server's.
+	ViewGaps View = "gaps"
+)
 
 // A Reply answers one supplement.
 type Reply struct {

@@ -9,13 +9,7 @@ import (
 // Retime returns b with every time that is set passed through move. The copy has
 // rows of its own, but shares their maps and the values of series.
 func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle {
-	out := &schema.Bundle{Case: b.Case, Telemetry: schema.Telemetry{
-		Metrics: slices.Clone(b.Metrics),
-		Traces:  slices.Clone(b.Traces),
-		Logs:    slices.Clone(b.Logs),
-		Alerts:  slices.Clone(b.Alerts),
-		Events:  slices.Clone(b.Events),
-	}}
+	out := &schema.Bundle{Case: b.Case, Telemetry: b.Clone()}
 	shift := func(times ...*schema.Time) {
 		for _, t := range times {
 			if *t != 0 {
@@ -23,12 +17,25 @@ func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle
 			}
 		}
 	}
-	shift(&out.Page.Time, &out.Page.End, &out.Reference.Start, &out.Reference.End, &out.Incident.Start, &out.Incident.End)
-	for i := range out.Metrics {
-		s := &out.Metrics[i]
-		s.Times = slices.Clone(s.Times)
-		for j := range s.Times {
-			shift(&s.Times[j])
+	shift(&out.Page.Time, &out.Page.End)
+	for _, w := range []*schema.Window{&out.History, &out.Reference, &out.Incident} {
+		shift(&w.Start, &w.End)
+	}
+	out.Topology.Nodes = slices.Clone(b.Topology.Nodes)
+	for i := range out.Topology.Nodes {
+		n := &out.Topology.Nodes[i]
+		n.Instances = slices.Clone(n.Instances)
+		for j := range n.Instances {
+			shift(&n.Instances[j].Start, &n.Instances[j].End)
+		}
+	}
+	for _, table := range [][]schema.Series{out.Metrics, out.Exported} {
+		for i := range table {
+			s := &table[i]
+			s.Times = slices.Clone(s.Times)
+			for j := range s.Times {
+				shift(&s.Times[j])
+			}
 		}
 	}
 	for i := range out.Traces {
@@ -41,7 +48,10 @@ func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle
 		shift(&out.Alerts[i].Time, &out.Alerts[i].End)
 	}
 	for i := range out.Events {
-		shift(&out.Events[i].Time)
+		shift(&out.Events[i].Time, &out.Events[i].End)
+	}
+	for i := range out.Objects {
+		shift(&out.Objects[i].Time, &out.Objects[i].End)
 	}
 	return out
 }
