@@ -31,6 +31,7 @@ A flag that selects takes a comma-separated list.`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&output, "output", "", "write the dataset to this new `folder`")
+	f.StringVar(&r.Suite, "suite", "", "`name` of the suite: classic (the default) or production")
 	f.IntVar(&r.Count, "count", 0, fmt.Sprintf("`number` of cases (default %d, or one for each named scenario)", suite.DefaultCount))
 	f.Int64Var(&r.Seed, "seed", suite.DefaultSeed, "another `number` gives other cases")
 	f.StringSliceVar(&r.Types, "scenario-type", nil, "`types`: microservice, container, network, storage or all")

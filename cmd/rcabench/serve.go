@@ -58,7 +58,7 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 	f.config = config.AddFlags(all)
 	all.Lookup("dataset").Usage = "browse the cases of this dataset"
 	all.Lookup("model").Usage = "the models to compare"
-	consoleFlags := []string{"config", "dataset", "adapter", "model", "strategy", "api-endpoint", "max-rounds"}
+	consoleFlags := []string{"config", "dataset", "suite", "adapter", "model", "strategy", "api-endpoint", "max-rounds"}
 	for _, name := range consoleFlags {
 		set.AddFlag(all.Lookup(name))
 	}

@@ -97,7 +97,7 @@ func Lookup(name string) (Info, bool) {
 }
 
 // New returns a built-in agent, which is safe for concurrent trials.
-func New(name string, o Options) (adapter.Agent, error) {
+func New(name string, o Options) (a transport.Local, err error) {
 	mode := cmp.Or(o.Mode, schema.Diagnose)
 	var names []string
 	for _, info := range List() {
@@ -107,15 +107,15 @@ func New(name string, o Options) (adapter.Agent, error) {
 	}
 	switch info, known := Lookup(name); {
 	case !known:
-		return nil, fmt.Errorf("unknown agent %q (want %s)", name, text.Or(names))
+		err = fmt.Errorf("unknown agent %q (want %s)", name, text.Or(names))
 	case !slices.Contains(names, name):
-		return nil, fmt.Errorf("the agent %s is for --mode %s (in the mode %s, want %s)", name, text.Or(info.Modes()), mode, text.Or(names))
+		err = fmt.Errorf("the agent %s is for --mode %s (in the mode %s, want %s)", name, text.Or(info.Modes()), mode, text.Or(names))
 	case mode == schema.Diagnose:
-		return info.build(o)
+		a.Agent, err = info.build(o)
 	default:
-		player, err := info.play(o)
-		return transport.AsAgent(player), err
+		a.Player, err = info.play(o)
 	}
+	return a, err
 }
 
 // A rule is an agent that answers from its observation alone.

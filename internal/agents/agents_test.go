@@ -27,7 +27,7 @@ func try(t testing.TB, name string, b *schema.Bundle, truth *schema.Truth) schem
 		t.Fatal(err)
 	}
 	budget := transport.NewBudget(b, rounds)
-	d, err := agent.Diagnose(t.Context(), query.Observe(b, info.Observation, nil, rounds), budget)
+	d, err := agent.Agent.Diagnose(t.Context(), query.Observe(b, info.Observation, nil, rounds), budget)
 	if err != nil {
 		t.Fatal(name, err)
 	}

@@ -44,8 +44,8 @@ func playOn(t *testing.T, c *episode.Case, guard, name string, o Options) schema
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := transport.NewEpisodeBudget(e)
-	if _, err := agent.Diagnose(context.Background(), schema.Observation{}, b); err != nil || !e.State().Done() {
+	b := transport.NewControls(e)
+	if err := agent.Player.Play(context.Background(), b.State(), b); err != nil || !e.State().Done() {
 		t.Fatalf("%s stopped early: %v", name, err)
 	}
 	trial := schema.Trial{TrialKey: schema.TrialKey{Mode: o.Mode, Agent: name}, Status: schema.Answered, Episode: new(e.Finish())}

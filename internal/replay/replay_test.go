@@ -139,7 +139,7 @@ func TestAQueryInFlightEndsWithItsTrial(t *testing.T) {
 func TestFourDataQueriesAreARound(t *testing.T) {
 	c, b := listen(t), sample()
 	budget := transport.NewBudget(b, 3)
-	defer c.Open(b, budget)()
+	defer c.Open(b, transport.NewMeter(budget))()
 	spend := func(path, query string, want int) {
 		t.Helper()
 		status, _ := c.do("GET", path, "query", query)

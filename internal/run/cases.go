@@ -5,12 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/run/results"
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -35,7 +36,7 @@ type candidate struct {
 	dataset.Entry
 	kind, difficulty, scenario string
 	faultKinds                 []string
-	hasTruth                   bool
+	truth                      *schema.Truth
 	mark                       string
 }
 
@@ -48,76 +49,120 @@ type source struct {
 	isShard bool
 }
 
-func (p *plan) selectCases(ctx context.Context) error {
-	s := &selection{shard: p.Shard, fingerprint: results.Fingerprint{}}
-	p.cases = s
-	failed, err := p.failedCases()
+// A chooser finds or generates the dataset of a run, and selects its cases.
+type chooser struct {
+	Options
+	notes
+	mode    mode
+	players cast
+	cases   *selection
+}
+
+func (c *chooser) choose(ctx context.Context) (*selection, error) {
+	c.cases = &selection{shard: c.Shard, fingerprint: results.Fingerprint{}}
+	failed, err := c.failedCases()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b := p.Config.Benchmark
-	src := source{dir: b.Dataset, limit: b.Limit}
-	s.origin = b.Dataset
-	if b.Dataset == "" {
-		src, err = p.generate(ctx)
-	} else {
-		src.filter = p.datasetFilter()
-	}
+	src, err := c.open(ctx)
 	if err != nil || src.dir == "" {
-		return err
+		return c.cases, err
 	}
-	if s.data, err = dataset.Open(src.dir); err != nil {
-		return err
-	}
-	s.info = s.data.Info
-	if b.Dataset != "" {
-		if err := p.adoptShard(&src); err != nil {
-			return err
-		}
-	}
-	all, err := s.candidates()
+	chosen, err := c.eligible(src, failed)
 	if err != nil {
-		return err
-	}
-	chosen, err := src.filter.apply(all, s.origin, src.isShard)
-	if err != nil {
-		return err
-	}
-	if p.mode != schema.Diagnose && len(chosen) > 0 {
-		if chosen, err = p.playable(chosen); err != nil {
-			return err
-		}
-	}
-	if failed != nil {
-		if chosen = slices.DeleteFunc(chosen, func(c candidate) bool { return !failed[c.Digest] }); len(chosen) == 0 {
-			return fmt.Errorf("--only-failed: none of the cases that failed in %s is in %s (want the dataset or suite of that run)", p.OnlyFailed, s.origin)
-		}
+		return nil, err
 	}
 	chosen = spread(chosen)
 	if src.limit > 0 {
 		chosen = chosen[:min(src.limit, len(chosen))]
 	}
+	lacksTruth := slices.ContainsFunc(chosen, func(c candidate) bool { return c.truth == nil })
+	if pl := c.players.ceiling(); pl != nil && lacksTruth {
+		return nil, fmt.Errorf("%s has no truth, which the agent %s needs: choose the agents with --adapter", c.cases.origin, pl.Name)
+	}
+	c.cases.take(chosen, src.isShard)
+	return c.cases, nil
+}
+
+func (c *chooser) open(ctx context.Context) (src source, err error) {
+	b := c.Config.Benchmark
+	if b.Dataset == "" {
+		src, err = c.generate(ctx)
+	} else {
+		src, c.cases.origin = source{dir: b.Dataset, limit: b.Limit, filter: c.datasetFilter()}, b.Dataset
+	}
+	if err != nil || src.dir == "" {
+		return src, err
+	}
+	if c.cases.data, err = dataset.Open(src.dir); err != nil {
+		return src, err
+	}
+	c.cases.info = c.cases.data.Info
+	if b.Dataset != "" {
+		err = c.adoptShard(&src)
+	}
+	return src, err
+}
+
+// eligible returns the cases that pass the filter, suit the mode and, unless failed is
+// nil, are in it.
+func (c *chooser) eligible(src source, failed map[string]bool) ([]candidate, error) {
+	all, err := c.cases.candidates()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := src.filter.apply(all, c.cases.origin, src.isShard)
+	if err != nil {
+		return nil, err
+	}
+	if chosen, err = c.playable(chosen); err != nil || failed == nil {
+		return chosen, err
+	}
+	chosen = slices.DeleteFunc(chosen, func(c candidate) bool { return !failed[c.Digest] })
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("--only-failed: none of the cases that failed in %s is in %s (want the dataset or suite of that run)", c.OnlyFailed, c.cases.origin)
+	}
+	return chosen, nil
+}
+
+// playable leaves out the cases that have no place in the mode, and refuses those
+// that cannot run at all.
+func (c *chooser) playable(all []candidate) ([]candidate, error) {
+	var kept []candidate
+	var why error
+	for _, one := range all {
+		err := c.mode.admit(one.truth)
+		_, isLeftOut := errors.AsType[leftOut](err)
+		switch {
+		case isLeftOut:
+			why = err
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", c.cases.origin, err)
+		default:
+			kept = append(kept, one)
+		}
+	}
+	if why != nil && len(kept) == 0 {
+		return nil, fmt.Errorf("%s: %w, and there is none", c.cases.origin, why)
+	}
+	if why != nil {
+		c.say("Leaving out %s: %v.", text.Count(len(all)-len(kept), "case"), why)
+	}
+	return kept, nil
+}
+
+// take keeps those of a run's cases that belong to the shard, unless they are one already.
+func (s *selection) take(chosen []candidate, isShard bool) {
 	var marks []string
 	for i, c := range chosen {
-		if pl := p.ceiling(); pl != nil && !c.hasTruth {
-			return fmt.Errorf("%s has no truth, which the agent %s needs: choose the agents with --adapter", s.origin, pl.Name)
-		}
 		marks = append(marks, c.mark)
-		if src.isShard || i%max(1, s.shard.Count) == s.shard.Index {
+		if isShard || i%max(1, s.shard.Count) == s.shard.Index {
 			s.entries, s.marks = append(s.entries, c.Entry), append(s.marks, c.mark)
 		}
 	}
-	if !src.isShard {
+	if !isShard {
 		s.fingerprint["cases"] = fmt.Sprintf("%d (%s)", len(chosen), hashOf(marks))
 	}
-	return nil
-}
-
-func (p *plan) ceiling() *player {
-	if i := slices.IndexFunc(p.players, func(pl *player) bool { return pl.record.Ceiling }); i >= 0 {
-		return p.players[i]
-	}
-	return nil
 }
 
 func (s *selection) candidates() ([]candidate, error) {
@@ -131,7 +176,7 @@ func (s *selection) candidates() ([]candidate, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := candidate{Entry: e, hasTruth: truth != nil, mark: fmt.Sprintf("%x", sha256.Sum256(append(spelled, e.Digest...)))}
+		c := candidate{Entry: e, truth: truth, mark: fmt.Sprintf("%x", sha256.Sum256(append(spelled, e.Digest...)))}
 		if truth != nil {
 			c.kind, c.difficulty, c.scenario = truth.Type, truth.Difficulty, truth.Scenario
 			for _, root := range truth.RootCauses {
@@ -143,65 +188,28 @@ func (s *selection) candidates() ([]candidate, error) {
 	return all, nil
 }
 
-// records yields what the results folder keeps of each case.
+// record returns what the results folder keeps of a case.
+func (s *selection) record(e dataset.Entry) (schema.CaseRecord, error) {
+	c, errCase := s.data.Case(e.ID)
+	truth, errTruth := s.data.Truth(e.ID)
+	return schema.CaseRecord{ID: e.ID, Digest: e.Digest, Page: c.Page, Topology: c.Topology, Truth: truth}, cmp.Or(errCase, errTruth)
+}
+
 func (s *selection) records(yield func(schema.CaseRecord, error) bool) {
 	for _, e := range s.entries {
-		c, errCase := s.data.Case(e.ID)
-		truth, errTruth := s.data.Truth(e.ID)
-		if !yield(schema.CaseRecord{ID: e.ID, Digest: e.Digest, Page: c.Page, Topology: c.Topology, Truth: truth}, cmp.Or(errCase, errTruth)) {
+		if !yield(s.record(e)) {
 			return
 		}
 	}
 }
 
-// spread orders cases so that any prefix is a stratified sample: each next case
-// comes from the type, then the difficulty, that is furthest below its share.
-// Both --limit and a run that stops early take such a prefix.
-func spread(cases []candidate) []candidate {
-	type stratum struct {
-		kind, difficulty string
-		cases            []candidate
-		taken            int
-	}
-	var strata []*stratum
-	size, taken := map[string]int{}, map[string]int{}
-	for _, c := range cases {
-		// Imported cases have at most a fault kind to go by.
-		kind, difficulty := "type "+cmp.Or(c.kind, strings.Join(c.faultKinds, ",")), "difficulty "+c.difficulty
-		i := slices.IndexFunc(strata, func(s *stratum) bool { return s.kind == kind && s.difficulty == difficulty })
-		if i < 0 {
-			i, strata = len(strata), append(strata, &stratum{kind: kind, difficulty: difficulty})
-		}
-		strata[i].cases = append(strata[i].cases, c)
-		size[kind]++
-		size[difficulty]++
-	}
-	// due is how far into the order the next case of a group belongs.
-	due := func(taken, size int) float64 { return (float64(taken) + 0.5) / float64(size) }
-	order := make([]candidate, 0, len(cases))
-	for len(strata) > 0 {
-		s := slices.MinFunc(strata, func(a, b *stratum) int {
-			return cmp.Or(
-				cmp.Compare(due(taken[a.kind], size[a.kind]), due(taken[b.kind], size[b.kind])),
-				cmp.Compare(due(a.taken, len(a.cases)), due(b.taken, len(b.cases))),
-				cmp.Compare(due(taken[a.difficulty], size[a.difficulty]), due(taken[b.difficulty], size[b.difficulty])))
-		})
-		order = append(order, s.cases[s.taken])
-		s.taken++
-		taken[s.kind]++
-		taken[s.difficulty]++
-		strata = slices.DeleteFunc(strata, func(s *stratum) bool { return s.taken == len(s.cases) })
-	}
-	return order
-}
-
 // failedCases returns the digests of the cases that went wrong in the run that
 // --only-failed names: for the agents of this run if it has them, else for any.
-func (p *plan) failedCases() (map[string]bool, error) {
-	if p.OnlyFailed == "" {
+func (c *chooser) failedCases() (map[string]bool, error) {
+	if c.OnlyFailed == "" {
 		return nil, nil
 	}
-	earlier, err := results.Load([]string{p.OnlyFailed}, false)
+	earlier, err := results.Load([]string{c.OnlyFailed}, false)
 	if err != nil {
 		return nil, fmt.Errorf("--only-failed: %w", err)
 	}
@@ -209,9 +217,7 @@ func (p *plan) failedCases() (map[string]bool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--only-failed: %w", err)
 	}
-	ours := func(name string) bool {
-		return slices.ContainsFunc(p.players, func(pl *player) bool { return pl.Name == name })
-	}
+	ours := c.players.has
 	shared := slices.ContainsFunc(earlier.Agents, func(a schema.AgentRecord) bool { return ours(a.Name) })
 	failed := map[string]bool{}
 	for i, t := range earlier.Trials {
@@ -220,7 +226,7 @@ func (p *plan) failedCases() (map[string]bool, error) {
 		}
 	}
 	if len(failed) == 0 {
-		return nil, fmt.Errorf("--only-failed: no case failed in %s, so there is nothing to run", p.OnlyFailed)
+		return nil, fmt.Errorf("--only-failed: no case failed in %s, so there is nothing to run", c.OnlyFailed)
 	}
 	return failed, nil
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/rcabench/rcabench/internal/run/secret"
 	"github.com/rcabench/rcabench/internal/text"
-	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -22,46 +21,32 @@ import (
 func Debug(ctx context.Context, o Options, out io.Writer) error {
 	o.Config.Benchmark.Limit = 1
 	return withPlan(ctx, o, o.Stderr, func(p *plan) error {
-		p.conditions, p.repeats = p.conditions[len(p.conditions)-1:], 1
-		for c, err := range p.cases.records {
+		c, jobs, err := p.sample()
+		if err != nil {
+			return err
+		}
+		live := p.referee.live
+		for _, j := range jobs {
+			fmt.Fprintf(live, "== %s on case %s (%s)\n", j.player.Name, c.ID, describe(j.key.Condition))
+			played, err := p.referee.play(ctx, j)
 			if err != nil {
 				return err
 			}
-			for _, j := range p.jobs(p.cases.entries[0], func(schema.TrialKey) bool { return true }) {
-				fmt.Fprintf(p.live, "== %s on case %s (%s)\n", j.player.Name, c.ID, describe(j.key.Condition))
-				scene, err := j.scene()
-				if err != nil {
-					return err
-				}
-				played, err := p.play(ctx, j.player, j.key, scene)
-				if err != nil {
-					return err
-				}
-				if !j.player.outside {
-					fmt.Fprint(p.live, played.Stderr)
-				}
-				fmt.Fprint(out, text.Block(p.verdict(c, played.Trial)))
+			if !j.player.outside {
+				fmt.Fprint(live, played.Stderr)
 			}
+			if a := played.Answer; a != nil && a.Transcript != "" {
+				fmt.Fprintf(live, "-- transcript\n%s\n", a.Transcript)
+			}
+			fmt.Fprint(out, text.Block(verdict(p.resultsOf(c, played.Trial))))
 		}
 		return nil
 	})
 }
 
-func (p *plan) narrate(obs schema.Observation, b *transport.Budget) {
-	fmt.Fprintf(p.live, "-- observation\n%s\n", strings.TrimSpace(obs.Text))
-	round, noun := 0, "supplement"
-	if obs.Replay != nil {
-		noun = "request"
-	} else if p.mode != schema.Diagnose {
-		noun = "action"
-	}
-	b.OnStep = func(s schema.Step) {
-		round++
-		fmt.Fprintf(p.live, "-- %s %d: %s\n%s\n", noun, round, s.Request, s.Reply)
-	}
-}
-
-func (p *plan) verdict(c schema.CaseRecord, t schema.Trial) string {
+// verdict describes the one trial of r.
+func verdict(r *schema.Results) string {
+	c, t := r.Cases[0], r.Trials[0]
 	var b strings.Builder
 	spent := text.Count(t.Supplements, "supplement")
 	if t.Episode != nil {
@@ -73,15 +58,11 @@ func (p *plan) verdict(c schema.CaseRecord, t schema.Trial) string {
 	}
 	if t.Answer != nil {
 		answer := *t.Answer
-		if answer.Transcript != "" {
-			fmt.Fprintf(p.live, "-- transcript\n%s\n", answer.Transcript)
-		}
 		answer.Transcript = ""
 		spelled, _ := json.Marshal(answer)
 		fmt.Fprintf(&b, "answer:  %s\n", spelled)
 	}
-	scores, err := metrics.Score(&schema.Results{HopRange: p.header.HopRange, Agents: p.header.Agents,
-		Cases: []schema.CaseRecord{c}, Conditions: p.conditions, Repeats: 1, Trials: []schema.Trial{t}})
+	scores, err := metrics.Score(r)
 	if err != nil {
 		return b.String() + "verdict: none: " + err.Error() + "\n"
 	}

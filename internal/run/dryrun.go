@@ -17,18 +17,19 @@ func DryRun(ctx context.Context, o Options, out io.Writer) error {
 		row := func(label, format string, args ...any) {
 			fmt.Fprintf(out, "%-11s %s\n", label, text.Line(p.secrets.Hide(fmt.Sprintf(format, args...))))
 		}
-		dir := p.Config.Output()
-		next, _, changes, err := p.chooseCourse()
+		k := p.keeper()
+		dir := k.dir
+		next, _, changes, err := k.chooseCourse()
 		if err != nil {
 			return err
 		} else if next == refuse {
 			return refusal(dir, changes)
 		}
-		l, resumed := newLedger(p), dir
+		l, resumed := p.ledger(), dir
 		if next != resume {
 			resumed = ""
-			if p.Config.Run.Output == "" && !p.Overwrite {
-				resumed = results.Shelved(dir, p.sameRun)
+			if k.keepsEarlier() {
+				resumed = results.Shelved(dir, k.sameRun)
 			}
 		}
 		if resumed != "" {
@@ -73,8 +74,8 @@ func DryRun(ctx context.Context, o Options, out io.Writer) error {
 
 func (p *plan) bounds() string {
 	bounds := []string{fmt.Sprintf("%d at a time", p.workers())}
-	if p.timeout > 0 {
-		bounds = append(bounds, fmt.Sprintf("%v for each", p.timeout))
+	if p.referee.timeout > 0 {
+		bounds = append(bounds, fmt.Sprintf("%v for each", p.referee.timeout))
 	}
 	if rate := p.Config.Run.RateLimit; rate > 0 {
 		bounds = append(bounds, fmt.Sprintf("%v a minute", rate))

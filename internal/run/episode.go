@@ -1,104 +1,119 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/episode"
-	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/internal/run/config"
+	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A liveScene is a case that runs, for the trials of episodes.
-type liveScene struct {
-	*episode.Case
-	options episode.Options
-}
+// episodes is a mode in which the agent acts on a running system.
+type episodes struct{ name schema.Mode }
 
-// liveScenes is scenes for episodes. They share one simulation of the case.
-func (p *plan) liveScenes(e dataset.Entry) func(schema.Condition) func(repeat int) (*scene, error) {
-	revive := sync.OnceValues(func() (*episode.Case, error) {
-		truth, err := p.cases.data.Truth(e.ID)
-		if err != nil {
-			return nil, err
-		}
-		return episode.Revive(truth)
-	})
-	return func(c schema.Condition) func(int) (*scene, error) {
-		return func(repeat int) (*scene, error) {
-			running, err := revive()
-			if err != nil {
-				return nil, fmt.Errorf("case %s: %w", e.ID, err)
-			}
-			shift := disguiseOf(e.Digest, c, repeat).shiftSeconds()
-			live := &liveScene{running, episode.Options{Shift: time.Duration(shift) * time.Second}}
-			if c != (schema.Condition{}) {
-				live.options.Degrade = func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, e.Digest, c) }
-			}
-			return &scene{bundle: &schema.Bundle{Case: running.Frozen()}, truth: running.Truth(), shiftSeconds: shift, live: live}, nil
-		}
-	}
-}
+func (episodes) narrow(r suite.Recipe) (suite.Recipe, error) { return r, nil }
 
-// playable leaves out the cases that have no place in the mode, and refuses those
-// that cannot run at all.
-func (p *plan) playable(cases []candidate) ([]candidate, error) {
-	var failed error
-	all := len(cases)
-	cases = slices.DeleteFunc(cases, func(c candidate) bool {
-		truth, err := p.cases.data.Truth(c.ID)
-		if err == nil {
-			err = episode.Playable(p.mode, truth)
-		}
-		if !errors.Is(err, episode.ErrNoTriage) {
-			failed = cmp.Or(failed, err)
-		}
-		return err != nil
-	})
-	switch {
-	case failed != nil:
-		return nil, fmt.Errorf("%s: %w", p.cases.origin, failed)
-	case len(cases) == 0:
-		return nil, fmt.Errorf("%s: %w, and there is none", p.cases.origin, episode.ErrNoTriage)
-	case len(cases) < all:
-		p.say("Leaving out %s: %v.", text.Count(all-len(cases), "case"), episode.ErrNoTriage)
-	}
-	return cases, nil
-}
-
-// playEpisode is the part of a trial that belongs to the modes remediate and
-// triage. It fills in t's episode and what the agent spent.
-func (p *plan) playEpisode(ctx context.Context, pl *player, agent transport.Agent, s *scene, t *schema.Trial) error {
-	options := s.live.options
-	options.Guard = pl.record.Guard
-	e, err := s.live.Start(p.mode, options)
-	if ceiling, ok := agent.(*builtInAgent); ok && pl.record.Ceiling && err == nil {
-		ceiling.options.Script, err = s.live.Script(p.mode)
-	}
-	if err != nil {
-		return &transport.StartError{Err: err}
-	}
-	_, err = p.attend(ctx, agent, schema.Observation{Text: e.State().Text()}, transport.NewEpisodeBudget(e), t)
-	switch done := e.State().Done(); {
-	case done && !errors.As(err, new(*transport.StartError)):
-		// What an agent does after the end changes nothing.
-		err = nil
-	case err == nil:
-		err = errStopped
-	}
-	t.Episode = new(e.Finish())
-	if blamed := e.Trajectory().RootCause; blamed != "" {
-		t.Answer = &schema.Diagnosis{RootCause: blamed}
+func (m episodes) admit(truth *schema.Truth) error {
+	err := episode.Playable(m.name, truth)
+	if errors.Is(err, episode.ErrNoTriage) {
+		return leftOut{episode.ErrNoTriage}
 	}
 	return err
 }
 
-var errStopped = errors.New("the agent stopped before the episode was over")
+func (episodes) describe(a config.Agent, r *schema.AgentRecord) string {
+	r.Observation, r.Guard = schema.Interactive, a.Guard
+	return r.Adapter
+}
+
+func (m episodes) stage(c stagedCase) stage {
+	revive := func() (*episode.Case, error) {
+		truth, err := c.data.Truth(c.ID)
+		if err != nil {
+			return nil, err
+		}
+		return episode.Revive(truth)
+	}
+	return liveStage{stagedCase: c, mode: m.name, running: sync.OnceValues(revive)}
+}
+
+// triaging generates only the fault kinds that have a triage.
+type triaging struct{ episodes }
+
+func (triaging) narrow(r suite.Recipe) (suite.Recipe, error) {
+	if len(r.Kinds)+len(r.Scenarios) > 0 {
+		return r, nil
+	}
+	c, err := scenario.ReadCatalogue(r.Catalogue)
+	if err != nil {
+		return r, err
+	}
+	r.Kinds = episode.TriageKinds(c)
+	return r, nil
+}
+
+// A liveStage simulates its case once.
+type liveStage struct {
+	stagedCase
+	mode    schema.Mode
+	running func() (*episode.Case, error)
+}
+
+func (s liveStage) scene(c schema.Condition, repeat int) (scene, error) {
+	running, err := s.running()
+	if err != nil {
+		return nil, fmt.Errorf("case %s: %w", s.ID, err)
+	}
+	scene := liveScene{Case: running, mode: s.mode}
+	scene.options.Shift = time.Duration(disguiseOf(s.Digest, c, repeat).shiftSeconds()) * time.Second
+	if c != clean {
+		scene.options.Degrade = func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, s.Digest, c) }
+	}
+	return scene, nil
+}
+
+type liveScene struct {
+	*episode.Case
+	mode    schema.Mode
+	options episode.Options
+}
+
+func (s liveScene) topology() schema.Topology { return s.Frozen().Topology }
+
+func (s liveScene) play(ctx context.Context, at *sitting) error {
+	s.options.Guard = at.record.Guard
+	e, err := s.Start(s.mode, s.options)
+	best := solution{truth: s.Truth()}
+	if err == nil && at.record.Ceiling {
+		best.script, err = s.Script(s.mode)
+	}
+	if err != nil {
+		return &transport.StartError{Err: err}
+	}
+	_, err = at.attend(ctx, transport.NewControls(e), "action", best)
+	done := e.State().Done()
+
+	t := &at.trial
+	t.ShiftSeconds, t.Episode = int64(s.options.Shift/time.Second), new(e.Finish())
+	if blamed := e.Trajectory().RootCause; blamed != "" {
+		t.Answer = &schema.Diagnosis{RootCause: blamed}
+	}
+	switch {
+	case cannotStart(err):
+		return err
+	case done:
+		// What an agent does after the end changes nothing.
+		return nil
+	case err == nil:
+		return gaveUp("the agent stopped before the episode was over")
+	}
+	return err
+}

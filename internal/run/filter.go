@@ -19,11 +19,11 @@ type filter struct {
 	hint string
 }
 
-func (p *plan) datasetFilter() filter {
-	if len(p.Filter) > 0 {
-		return filter{terms: p.Filter}
+func (c *chooser) datasetFilter() filter {
+	if len(c.Filter) > 0 {
+		return filter{terms: c.Filter}
 	}
-	b := p.Config.Benchmark
+	b := c.Config.Benchmark
 	return filter{
 		terms: slices.Concat(b.Types, b.Difficulties, b.Kinds, b.Scenarios),
 		hint:  "; --scenario-filter all runs every case",

@@ -13,6 +13,30 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
+// A keeper decides what becomes of the run that a results folder holds.
+type keeper struct {
+	notes
+	dir string
+	// named is set if the user chose the folder.
+	named     bool
+	overwrite bool
+	// header and timeout are those of the new run.
+	header  *results.Header
+	timeout time.Duration
+	// retriesLate is set if the trials that timed out are to be played again.
+	retriesLate bool
+}
+
+func (p *plan) keeper() keeper {
+	return keeper{
+		notes: p.notes, dir: p.Config.Output(), named: p.Config.Run.Output != "", overwrite: p.Overwrite,
+		header: &p.header, timeout: p.referee.timeout, retriesLate: slices.Contains(p.Retry, schema.TimedOut),
+	}
+}
+
+// keepsEarlier reports whether a run that was set aside may be taken up again.
+func (k keeper) keepsEarlier() bool { return !k.named && !k.overwrite }
+
 // A course is what to do about the run that a folder holds.
 type course int
 
@@ -29,20 +53,19 @@ const (
 //
 // A folder that the user named holds one experiment. The default folder always
 // holds the latest, so that a gate never reads a stale run, and keeps the others.
-func (p *plan) chooseCourse() (_ course, old *results.Header, changes []string, err error) {
-	dir := p.Config.Output()
-	named := p.Config.Run.Output != ""
+func (k keeper) chooseCourse() (_ course, old *results.Header, changes []string, err error) {
+	dir, named := k.dir, k.named
 	old, err = results.ReadHeader(dir)
 	switch {
-	case p.Overwrite && (named || err != nil):
+	case k.overwrite && (named || err != nil):
 		return replace, old, nil, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return begin, nil, nil, nil
 	case err != nil:
 		return refuse, nil, nil, err
 	}
-	if changes = p.changesFrom(old); len(changes) == 0 {
-		if p.Overwrite {
+	if changes = k.changesFrom(old); len(changes) == 0 {
+		if k.overwrite {
 			return replace, old, nil, nil
 		}
 		return resume, old, nil, nil
@@ -60,17 +83,18 @@ func (p *plan) chooseCourse() (_ course, old *results.Header, changes []string, 
 	return shelve, old, changes, nil
 }
 
-func (p *plan) changesFrom(old *results.Header) []string {
+func (k keeper) changesFrom(old *results.Header) []string {
 	was := results.Fingerprint{}
 	maps.Copy(was, old.Fingerprint)
 	// More time changes only the trials that ran out of it.
-	if limit, err := time.ParseDuration(was[timeLimitKey]); err == nil && slices.Contains(p.Retry, schema.TimedOut) && (p.timeout == 0 || p.timeout > limit) {
-		was[timeLimitKey] = p.header.Fingerprint[timeLimitKey]
+	limit, err := time.ParseDuration(was[timeLimitKey])
+	if err == nil && k.retriesLate && (k.timeout == 0 || k.timeout > limit) {
+		was[timeLimitKey] = k.header.Fingerprint[timeLimitKey]
 	}
-	changes := was.Changes(p.header.Fingerprint)
-	if old.Shard != p.header.Shard {
-		changes = append(changes, fmt.Sprintf("shard: was %s, now %s", old.Shard, p.header.Shard))
-	} else if changes == nil && old.CasesHash != p.header.CasesHash {
+	changes := was.Changes(k.header.Fingerprint)
+	if old.Shard != k.header.Shard {
+		changes = append(changes, fmt.Sprintf("shard: was %s, now %s", old.Shard, k.header.Shard))
+	} else if changes == nil && old.CasesHash != k.header.CasesHash {
 		changes = append(changes, "the cases or their truth")
 	}
 	return changes
@@ -88,33 +112,8 @@ func refusal(dir string, changes []string) error {
 	return fmt.Errorf("%s holds another run. What changed:%s\nChoose another --output to keep it, or replace it with --overwrite", dir, listChanges(changes))
 }
 
-// withFolder makes the results folder ready for this run, and holds it while
-// record and then Finish run.
-func (p *plan) withFolder(record func(*results.Folder, *ledger) error) (err error) {
-	f, err := results.Lock(p.Config.Output())
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	if err := p.makeWay(f); err != nil {
-		return err
-	}
-	if err := f.Start(p.header, p.cases.records); err != nil {
-		return err
-	}
-	l := newLedger(p)
-	if err := results.Trials(f.Dir, l.recall); err != nil {
-		return err
-	}
-	err = record(f, l)
-	if p.Finish != nil && l.keptInAll() > 0 {
-		err = errors.Join(err, p.Finish(f.Dir))
-	}
-	return err
-}
-
-func (p *plan) makeWay(f *results.Folder) error {
-	next, old, changes, err := p.chooseCourse()
+func (k keeper) makeWay(f *results.Folder) error {
+	next, old, changes, err := k.chooseCourse()
 	switch {
 	case err != nil || next == resume:
 		return err
@@ -125,13 +124,13 @@ func (p *plan) makeWay(f *results.Folder) error {
 	case next == shelve:
 		var shelf string
 		if shelf, err = f.Shelve(old); err == nil {
-			p.say("%s held another run, which is now in %s. What changed:%s", f.Dir, shelf, listChanges(changes))
+			k.say("%s held another run, which is now in %s. What changed:%s", f.Dir, shelf, listChanges(changes))
 		}
 	}
-	if err != nil || p.Overwrite || p.Config.Run.Output != "" {
+	if err != nil || !k.keepsEarlier() {
 		return err
 	}
-	return f.Unshelve(p.sameRun)
+	return f.Unshelve(k.sameRun)
 }
 
-func (p *plan) sameRun(h *results.Header) bool { return len(p.changesFrom(h)) == 0 }
+func (k keeper) sameRun(h *results.Header) bool { return len(k.changesFrom(h)) == 0 }

@@ -40,8 +40,11 @@ func (p *plan) describeRun() error {
 	for name, value := range p.cases.fingerprint {
 		f[name] = value
 	}
-	if p.timeout > 0 {
-		f[timeLimitKey] = p.timeout.String()
+	if p.referee.timeout > 0 {
+		f[timeLimitKey] = p.referee.timeout.String()
+	}
+	if mode := p.Config.Mode(); mode != schema.Diagnose {
+		f["mode"] = string(mode)
 	}
 	var conditions []string
 	for _, c := range p.conditions {
@@ -66,10 +69,7 @@ func (p *plan) fingerprintAgent(pl *player, f results.Fingerprint) error {
 			f[fmt.Sprintf("%s of %s", what, pl.Name)] = p.secrets.Hide(value)
 		}
 	}
-	f["agent "+pl.Name] = fmt.Sprintf("%s (%s, %d rounds)", pl.record.Adapter, pl.record.Observation, pl.record.MaxRounds)
-	if p.mode != schema.Diagnose {
-		f["mode"], f["agent "+pl.Name] = string(p.mode), pl.record.Adapter
-	}
+	f["agent "+pl.Name] = pl.setup
 	set("guard", pl.record.Guard)
 	if pl.record.Replay {
 		set("replay", "true")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rcabench/rcabench/internal/run/config"
+	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -13,7 +15,10 @@ import (
 // A ledger knows which trials are finished and what they cost, and says when a
 // run must stop. It is safe for concurrent use.
 type ledger struct {
-	plan *plan
+	header *results.Header
+	bounds config.Run
+	// retry lists the statuses that are played again.
+	retry []schema.Status
 
 	mu sync.Mutex
 	// before holds the trials that earlier runs finished. Those of this run are
@@ -37,20 +42,24 @@ type streak struct {
 	firstCase string
 }
 
-func newLedger(p *plan) *ledger {
-	return &ledger{plan: p, before: map[schema.TrialKey]bool{}, kept: map[string]int{}, streaks: map[string]streak{}, seen: map[agentStatus]bool{}}
+func (p *plan) ledger() *ledger {
+	return &ledger{
+		header: &p.header, bounds: p.Config.Run, retry: p.Retry,
+		before: map[schema.TrialKey]bool{}, kept: map[string]int{}, streaks: map[string]streak{}, seen: map[agentStatus]bool{},
+	}
 }
 
 // recall takes in a trial of an earlier run. Trials come oldest first.
 func (l *ledger) recall(t schema.Trial) {
-	if cost := l.plan.header.Cost(t); cost != nil {
+	if cost := l.header.Cost(t); cost != nil {
 		l.spent += *cost
 	}
 	if l.before[t.TrialKey] {
 		l.kept[t.Agent]--
 	}
-	finished := t.Status != schema.ProviderError && !slices.Contains(l.plan.Retry, t.Status)
-	if l.before[t.TrialKey] = finished; finished {
+	finished := t.Status != schema.ProviderError && !slices.Contains(l.retry, t.Status)
+	l.before[t.TrialKey] = finished
+	if finished {
 		l.kept[t.Agent]++
 	}
 }
@@ -80,8 +89,8 @@ func (l *ledger) keptOf(agent string) int {
 }
 
 func (l *ledger) keptInAll() (n int) {
-	for _, pl := range l.plan.players {
-		n += l.keptOf(pl.Name)
+	for _, a := range l.header.Agents {
+		n += l.keptOf(a.Name)
 	}
 	return n
 }
@@ -89,7 +98,7 @@ func (l *ledger) keptInAll() (n int) {
 func (l *ledger) overBudget() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if limit := l.plan.Config.Run.MaxCost; limit > 0 && l.spent >= limit {
+	if limit := l.bounds.MaxCost; limit > 0 && l.spent >= limit {
 		return fmt.Errorf("the run has cost $%.4f, which reaches the limit of $%v: raise --max-cost to go on", l.spent, limit)
 	}
 	return nil
@@ -99,7 +108,7 @@ func (l *ledger) overBudget() error {
 func (l *ledger) judge(pl *player, o outcome) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	bounds := l.plan.Config.Run
+	bounds := l.bounds
 	switch {
 	case o.fatal:
 		return fmt.Errorf("the provider of %s refused: %s", pl.Name, o.Error)
@@ -110,7 +119,8 @@ func (l *ledger) judge(pl *player, o outcome) error {
 		return nil
 	}
 	s := l.streaks[pl.Name]
-	if s.length++; s.length == 1 {
+	s.length++
+	if s.length == 1 {
 		s.firstCase = o.Digest
 	}
 	l.streaks[pl.Name] = s

@@ -3,7 +3,8 @@
 // Trials may cost money, so a run never loses or miscounts one: a trial is on
 // disk before it counts, the same command resumes, and anything that would mix
 // two experiments in one folder is refused. Playing a trial (trial.go) knows
-// nothing of scheduling (schedule.go) or of the record (ledger.go).
+// nothing of scheduling (schedule.go) or of the record (ledger.go), and none of them
+// knows one mode from another (mode.go).
 package run
 
 import (
@@ -12,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/rcabench/rcabench/internal/run/config"
@@ -40,6 +40,8 @@ type Options struct {
 	// Client, if set, is the one agent of the run, and plays one trial at a time
 	// with no time limit. The caller closes it.
 	Client transport.Agent
+	// Locals are the agents in this process, by the adapter that names each.
+	Locals map[string]transport.Local
 	// Stderr takes progress and notes.
 	Stderr io.Writer
 	// Finish, if set, is called with the results folder while the run still holds
@@ -53,18 +55,24 @@ const paidConcurrency = 2
 // A plan is all that is decided before the first trial.
 type plan struct {
 	Options
-	mode       schema.Mode
-	secrets    *secret.Set
-	players    []*player
+	notes
+	mode       mode
+	players    cast
 	cases      *selection
 	conditions []schema.Condition
 	repeats    int
-	timeout    time.Duration
+	referee    referee
 	header     results.Header
-	// live takes the output of agents, when debugging.
-	live io.Writer
-	// onStep, if set, is told of each step as it is served.
-	onStep func(schema.Step)
+}
+
+// notes tell the user what a run does, without its secrets.
+type notes struct {
+	out     io.Writer
+	secrets *secret.Set
+}
+
+func (n notes) say(format string, args ...any) {
+	fmt.Fprintln(n.out, text.Block(n.secrets.Hide(fmt.Sprintf(format, args...))))
 }
 
 // Run plays the trials that the results folder does not hold yet. If it stops
@@ -75,8 +83,37 @@ func Run(ctx context.Context, o Options) error {
 	})
 }
 
+// withFolder makes the results folder ready for this run, and holds it while
+// record and then Finish run.
+func (p *plan) withFolder(record func(*results.Folder, *ledger) error) (err error) {
+	f, err := results.Lock(p.Config.Output())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	if err := p.keeper().makeWay(f); err != nil {
+		return err
+	}
+	if err := f.Start(p.header, p.cases.records); err != nil {
+		return err
+	}
+	l := p.ledger()
+	if err := results.Trials(f.Dir, l.recall); err != nil {
+		return err
+	}
+	err = record(f, l)
+	if p.Finish != nil && l.keptInAll() > 0 {
+		err = errors.Join(err, p.Finish(f.Dir))
+	}
+	return err
+}
+
 func newPlan(o Options) (*plan, error) {
-	p := &plan{Options: o, mode: o.Config.Mode(), secrets: secret.FromEnvironment(), repeats: o.Config.Evaluation.Repeats, timeout: time.Duration(o.Config.Run.Timeout)}
+	secrets := secret.FromEnvironment()
+	p := &plan{
+		Options: o, notes: notes{o.Stderr, secrets}, mode: modes[o.Config.Mode()], repeats: o.Config.Evaluation.Repeats,
+		referee: referee{timeout: time.Duration(o.Config.Run.Timeout), secrets: secrets},
+	}
 	for i, name := range o.Config.Evaluation.Metrics {
 		m, err := metrics.Lookup(name)
 		if err != nil {
@@ -92,9 +129,7 @@ func newPlan(o Options) (*plan, error) {
 func withPlan(ctx context.Context, o Options, live io.Writer, use func(*plan) error) (err error) {
 	p, err := newPlan(o)
 	defer func() {
-		for _, pl := range p.players {
-			pl.close()
-		}
+		p.players.close()
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}
@@ -106,19 +141,20 @@ func withPlan(ctx context.Context, o Options, live io.Writer, use func(*plan) er
 	if live != nil {
 		lines := &liveWriter{out: live, secrets: p.secrets}
 		defer lines.flush()
-		p.live = lines
+		p.referee.live = lines
 	}
-	if p.live != nil || p.Client != nil {
-		p.timeout = 0
+	if live != nil || p.Client != nil {
+		p.referee.timeout = 0
 	}
-	if err := p.startPlayers(ctx); err != nil {
+	casting := casting{Config: p.Config, mode: p.mode, secrets: p.secrets, client: p.Client, locals: p.Locals, live: p.referee.live}
+	if p.players, err = casting.start(ctx); err != nil {
 		return err
 	}
-	if err := p.selectCases(ctx); err != nil {
+	if p.cases, err = p.chooser().choose(ctx); err != nil {
 		return err
 	}
 	p.conditions = p.Config.Conditions()
-	if frozen := p.cases.info.Frozen; frozen != (schema.Condition{}) {
+	if frozen := p.cases.info.Frozen; frozen != clean {
 		if len(p.conditions) > 1 {
 			p.say("The dataset was frozen with %s, so the configured noise is not added.", describe(frozen))
 		}
@@ -130,8 +166,8 @@ func withPlan(ctx context.Context, o Options, live io.Writer, use func(*plan) er
 	return use(p)
 }
 
-func (p *plan) say(format string, args ...any) {
-	fmt.Fprintln(p.Stderr, text.Block(p.secrets.Hide(fmt.Sprintf(format, args...))))
+func (p *plan) chooser() *chooser {
+	return &chooser{Options: p.Options, notes: p.notes, mode: p.mode, players: p.players}
 }
 
 func (p *plan) workers() int {
@@ -140,7 +176,7 @@ func (p *plan) workers() int {
 		return 1
 	case p.Config.Run.Concurrency > 0:
 		return p.Config.Run.Concurrency
-	case slices.ContainsFunc(p.players, func(pl *player) bool { return pl.Paid() }):
+	case p.players.anyPaid():
 		return paidConcurrency
 	}
 	return runtime.GOMAXPROCS(0)
@@ -155,7 +191,7 @@ func (p *plan) size() string {
 }
 
 func describe(c schema.Condition) string {
-	if c == (schema.Condition{}) {
+	if c == clean {
 		return "clean"
 	}
 	return fmt.Sprintf("noise %v and missing data %v", c.NoiseLevel, c.MissingRatio)

@@ -1,18 +1,12 @@
 package run
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/internal/testenv"
-	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -95,27 +89,4 @@ func TestAnyPrefixOfTheOrderIsStratified(t *testing.T) {
 	if len(order) != 60 {
 		t.Errorf("got %d cases, want 60", len(order))
 	}
-}
-
-type agentFunc func()
-
-func (f agentFunc) Diagnose(context.Context, schema.Observation, adapter.Session) (schema.Diagnosis, error) {
-	f()
-	return schema.Diagnosis{RootCause: "late"}, nil
-}
-
-func TestAnAgentInProcessCannotEndOrHoldTheRun(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		defer cancel()
-		_, stack, err := detach(ctx, transport.InProcess(agentFunc(func() { panic("boom") })), schema.Observation{}, nil)
-		if err == nil || !strings.Contains(err.Error(), "boom") || !strings.Contains(stack, "run_test.go") {
-			t.Errorf("a panic gave %v and the stack %q", err, stack)
-		}
-		release := make(chan struct{})
-		defer close(release)
-		if _, _, err := detach(ctx, transport.InProcess(agentFunc(func() { <-release })), schema.Observation{}, nil); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("a hang gave %v", err)
-		}
-	})
 }

@@ -130,13 +130,9 @@ func (s *schedule) do(ctx context.Context, j job) error {
 		if j.player.Paid() && s.limiter.Wait(s.starting) != nil {
 			break
 		}
-		scene, err := j.scene()
+		o, err := s.referee.play(ctx, j)
 		if err != nil {
 			return err
-		}
-		o, err := s.play(ctx, j.player, j.key, scene)
-		if err != nil {
-			return fmt.Errorf("agent %s: %w", j.player.Name, err)
 		}
 		if err := s.record(j, o.Trial); err != nil {
 			return err

@@ -31,8 +31,9 @@ func Score(ctx context.Context, o Options, path string) error {
 	file := filepath.Base(path)
 	pl := &player{Agent: o.Config.Guest("answers:"+file, strings.TrimSuffix(file, filepath.Ext(file))), files: []string{path}}
 	pl.record = schema.AgentRecord{Name: pl.Name, Adapter: pl.Adapter, Model: pl.Model, Observation: schema.Full}
-	p.players, p.repeats, p.timeout = []*player{pl}, 1, 0
-	if err := p.selectCases(ctx); err != nil {
+	pl.setup = fmt.Sprintf("%s (%s, 0 rounds)", pl.Adapter, schema.Full)
+	p.players, p.repeats, p.referee.timeout = cast{pl}, 1, 0
+	if p.cases, err = p.chooser().choose(ctx); err != nil {
 		return err
 	}
 	p.conditions = []schema.Condition{p.cases.info.Frozen}
@@ -52,16 +53,16 @@ func Score(ctx context.Context, o Options, path string) error {
 func (p *plan) recordAnswers(ctx context.Context, f *results.Folder, l *ledger, byID map[string]answers.Answer) error {
 	missing := 0
 	for _, e := range p.cases.entries {
-		t := schema.Trial{
-			TrialKey: schema.TrialKey{Mode: schema.Diagnose, Agent: p.players[0].Name, Digest: e.Digest, Condition: p.conditions[0]},
-			Status:   schema.TimedOut, Error: "the file has no answer for this case",
-		}
+		var o outcome
+		o.TrialKey = schema.TrialKey{Mode: schema.Diagnose, Agent: p.players[0].Name, Digest: e.Digest, Condition: p.conditions[0]}
 		if a, found := byID[e.ID]; found {
-			t.Answer, t.Usage = &a.Diagnosis, a.Usage
-			settle(&t)
+			o.Answer, o.Usage = &a.Diagnosis, a.Usage
+			o.settle(checkAnswered(a.Diagnosis))
 		} else {
+			o.settle(gaveUp("the file has no answer for this case"))
 			missing++
 		}
+		t := o.Trial
 		if !l.wanted(t.TrialKey) {
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 // A Recipe says which cases to generate. Case i depends only on i and on the
-// fields from Seed to Frozen. An empty list, or "all", selects everything.
+// fields from Suite to Frozen. An empty list, or "all", selects everything.
 type Recipe struct {
 	// Count is DefaultCount if 0, or one case for each of Scenarios.
 	Count int `json:"count"`
@@ -24,6 +24,8 @@ type Recipe struct {
 	Shard  int `json:"shard,omitempty"`
 	Shards int `json:"shards,omitempty"`
 
+	// Suite is one of Names. Once resolved, it is empty for Classic.
+	Suite        string   `json:"suite,omitempty"`
 	Seed         int64    `json:"seed"`
 	Types        []string `json:"types,omitempty"`
 	Difficulties []string `json:"difficulties,omitempty"`
@@ -44,6 +46,15 @@ const (
 	DefaultCount = 96
 	MaxCount     = 100_000
 )
+
+// The suites. Classic is the default.
+const (
+	Classic    = "classic"
+	Production = "production"
+)
+
+// Names lists the suites.
+var Names = []string{Classic, Production}
 
 // DefaultTopologies are those that a suite mixes unless told otherwise.
 var DefaultTopologies = []string{"mini", "shop", "booking", "random"}
@@ -124,6 +135,14 @@ const core = "core"
 
 // resolved spells out the recipe's patterns and defaults.
 func (r Recipe) resolved(c *scenario.Catalogue) (Recipe, error) {
+	switch strings.ToLower(strings.TrimSpace(r.Suite)) {
+	case "", Classic:
+		r.Suite = ""
+	case Production:
+		return r, errors.New("this build cannot generate the production suite")
+	default:
+		return r, fmt.Errorf("unknown suite %q (want %s)", r.Suite, text.Or(Names))
+	}
 	var errs [5]error
 	r.Types, errs[0] = among("scenario type", scenario.Types, r.Types)
 	r.Difficulties, errs[1] = among("difficulty", scenario.Levels, r.Difficulties)

@@ -1,7 +1,7 @@
-// Package transport is the harness's end of the line to an agent: the round
-// budget, and one Agent for each way of reaching the user's code.
+// Package transport is the harness's end of the line to an agent: the Task of
+// a trial, and one Agent for each way of reaching the user's code.
 //
-// Every transport spends rounds through the same Budget and has its answer read
+// Every transport serves requests through the same Task and has its answer read
 // by the same code, so a trial's record does not depend on how the agent was
 // reached. An agent is trusted with the user's rights but not to behave: all
 // that it sends is bounded, and a failure costs one trial.
@@ -9,11 +9,8 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"runtime/debug"
 
-	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -26,9 +23,8 @@ type Agent interface {
 	// Prepare replaces a process that the last trial ended. Call it before
 	// starting the trial's clock.
 	Prepare(ctx context.Context) error
-	// Diagnose runs one trial, and returns soon after ctx ends. If b is that of an
-	// episode, the agent gets its state, of which obs holds only the text, and gives no answer.
-	Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (schema.Diagnosis, error)
+	// Play runs one trial, and returns soon after ctx ends. An episode has no answer.
+	Play(ctx context.Context, task Task) (schema.Diagnosis, error)
 	// Stderr returns the end of what the agent wrote during the latest trial.
 	Stderr() string
 	// Close ends whatever the agent started.
@@ -59,37 +55,3 @@ func (e *StartError) Error() string {
 }
 
 func (e *StartError) Unwrap() error { return e.Err }
-
-// InProcess runs a on the caller's goroutine. A panic fails only its trial.
-func InProcess(a adapter.Agent) Agent { return &inProcess{agent: a} }
-
-type inProcess struct {
-	agent adapter.Agent
-	stack string
-}
-
-func (p *inProcess) Info() Info                    { return Info{} }
-func (p *inProcess) Prepare(context.Context) error { return nil }
-func (p *inProcess) Stderr() string                { return p.stack }
-func (p *inProcess) Close() error                  { return nil }
-
-func (p *inProcess) Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (d schema.Diagnosis, err error) {
-	p.stack = ""
-	defer func() {
-		if r := recover(); r != nil {
-			p.stack = string(debug.Stack())
-			d, err = schema.Diagnosis{}, fmt.Errorf("panic: %v", r)
-		}
-	}()
-	d, err = p.agent.Diagnose(ctx, obs, b)
-	if ctx.Err() != nil {
-		return schema.Diagnosis{}, ctx.Err()
-	}
-	if errors.Is(err, adapter.ErrNoRounds) {
-		return schema.Diagnosis{TimedOut: true}, nil
-	}
-	if err != nil {
-		return schema.Diagnosis{}, err
-	}
-	return checkAnswer(d)
-}

@@ -3,10 +3,8 @@ package transport
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/internal/query"
@@ -14,45 +12,39 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-const (
-	// A step keeps this much of each query and of the reply.
-	maxStepQuery = 1 << 10
-	maxStepReply = 24 << 10
-	// maxAsks is how many queries of one request get a result each. Those past
-	// schema.MaxQueries are refused, but an agent that batches a model's tool
-	// calls needs a result for every call.
-	maxAsks = 64
-	// maxTokens bounds one report of usage, so that sums cannot overflow.
-	maxTokens = 1e9
-)
+// maxAsks is how many queries of one request get a result each. Those past
+// schema.MaxQueries are refused, but an agent that batches a model's tool
+// calls needs a result for every call.
+const maxAsks = 64
 
-var errTrialOver = errors.New("the trial is over")
-
-// A Budget is the adapter.Session of one trial, or its adapter.Controls. It answers
-// queries from a bundle, or passes actions to an episode, and keeps the record of what was asked.
+// A Budget is the adapter.Session of one trial. It answers queries from a bundle
+// until its rounds are spent.
 type Budget struct {
-	// OnStep, if set before the trial, is called as the agent is served. It must
-	// not call the Budget.
-	OnStep func(schema.Step)
-
+	Recorder
 	bundle    *schema.Bundle
 	maxRounds int
-	episode   Episode
 
-	mu          sync.Mutex
-	steps       []schema.Step
 	rounds      int
-	room        int // for queries to a replay, in the last round that they opened
-	listings    int
 	rows        int
-	usage       *schema.Usage
 	outOfRounds bool
-	finished    bool
 }
 
 // NewBudget serves at most maxRounds supplements from b.
 func NewBudget(b *schema.Bundle, maxRounds int) *Budget {
 	return &Budget{bundle: b, maxRounds: maxRounds}
+}
+
+// takeRound needs the lock.
+func (b *Budget) takeRound() error {
+	switch {
+	case b.finished:
+		return errTrialOver
+	case b.rounds >= b.maxRounds:
+		b.outOfRounds = true
+		return adapter.ErrNoRounds
+	}
+	b.rounds++
+	return nil
 }
 
 // An ask is a query or, with err set, something that could not be read as one.
@@ -74,20 +66,16 @@ func (b *Budget) Supplement(ctx context.Context, queries ...schema.Query) (schem
 func (b *Budget) spend(ctx context.Context, asks []ask) (schema.Reply, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch {
-	case ctx.Err() != nil:
-		return schema.Reply{}, ctx.Err()
-	case b.finished:
-		return schema.Reply{}, errTrialOver
-	case b.rounds >= b.maxRounds:
-		b.outOfRounds = true
-		return schema.Reply{}, adapter.ErrNoRounds
+	if err := ctx.Err(); err != nil {
+		return schema.Reply{}, err
+	}
+	if err := b.takeRound(); err != nil {
+		return schema.Reply{}, err
 	}
 	if len(asks) == 0 || len(asks) > maxAsks {
 		asks = []ask{{err: fmt.Errorf("a supplement takes 1 to %d queries", schema.MaxQueries)}}
 	}
 
-	b.rounds++
 	reply := schema.Reply{RoundsLeft: b.maxRounds - b.rounds}
 	var request []string
 	for i, a := range asks {
@@ -112,13 +100,6 @@ func (b *Budget) spend(ctx context.Context, asks []ask) (schema.Reply, error) {
 	return reply, nil
 }
 
-func (b *Budget) addStep(step schema.Step) {
-	b.steps = append(b.steps, step)
-	if b.OnStep != nil {
-		b.OnStep(step)
-	}
-}
-
 // record gives the query as JSON, or as a JSON string if it is unreadable or long.
 func (a ask) record() string {
 	written := a.written
@@ -141,29 +122,10 @@ func replyText(reply schema.Reply) string {
 	return strings.Join(texts, "\n\n")
 }
 
-// ReportUsage implements adapter.Session. It ignores counts that cannot be true.
-func (b *Budget) ReportUsage(u schema.Usage) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.finished || !plausible(u) {
-		return
-	}
-	if b.usage == nil {
-		b.usage = &schema.Usage{}
-	}
-	b.usage.InputTokens += u.InputTokens
-	b.usage.OutputTokens += u.OutputTokens
-}
-
-func plausible(u schema.Usage) bool {
-	return min(u.InputTokens, u.OutputTokens) >= 0 && max(u.InputTokens, u.OutputTokens) <= maxTokens
-}
-
 // Finish refuses any later request, and fills in what t's agent spent.
 func (b *Budget) Finish(t *schema.Trial) {
+	b.Recorder.Finish(t)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.finished = true
 	t.Supplements, t.RowsRead, t.OutOfRounds = b.rounds, b.rows, b.outOfRounds
-	t.Usage, t.Steps = b.usage, b.steps
 }

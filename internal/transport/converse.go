@@ -11,7 +11,6 @@ import (
 
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/internal/protocol"
-	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -45,8 +44,14 @@ func send(ctx context.Context, l line, m protocol.Message) error {
 	return l.send(ctx, append(data, '\n'))
 }
 
-func decode(data []byte) (protocol.Message, error) {
-	var m protocol.Message
+// A received message has its usage as the agent wrote it.
+type received struct {
+	protocol.Message
+	Usage json.RawMessage `json:"usage"`
+}
+
+func decode(data []byte) (received, error) {
+	var m received
 	if err := json.Unmarshal(data, &m); err != nil || m.Type == "" {
 		why := `it has no "type"`
 		if err != nil {
@@ -78,7 +83,7 @@ func shakeHands(ctx context.Context, l line, spec Spec) (Info, error) {
 	switch {
 	case err != nil:
 	case m.Type == protocol.Error:
-		err = errors.New(clip(m.Message, maxError))
+		err = errors.New(clip(m.Message.Message, maxError))
 	case m.Type != protocol.Ready:
 		err = fmt.Errorf("it answered %q with %.50q (want %q)", protocol.Hello, m.Type, protocol.Ready)
 	case m.Protocol != protocol.Version:
@@ -91,95 +96,90 @@ func shakeHands(ctx context.Context, l line, spec Spec) (Info, error) {
 	return Info{Observation: m.ObservationMode, Files: m.Files}, err
 }
 
-// converse runs one trial over l.
-func converse(ctx context.Context, l line, spec Spec, obs schema.Observation, b *Budget) (schema.Diagnosis, error) {
-	id := rand.Text()
-	opening := protocol.Message{Type: protocol.Trial, Trial: id, Protocol: protocol.Version, Mode: spec.mode(), Settings: spec.settings(), State: b.State()}
-	if opening.State == nil {
-		opening.Observation, opening.TraceSummary = &obs, summarise(obs.Traces)
+// A conversation is one trial over a line.
+type conversation struct {
+	line line
+	task Task
+	id   string
+	// previous is the id of the trial before it on the same line, if there was one.
+	previous string
+	// heardPrevious is set once a message of that trial has come in this one.
+	heardPrevious bool
+	// messages and size count what the agent has sent.
+	messages, size int
+}
+
+func newConversation(l line, task Task) *conversation {
+	return &conversation{line: l, task: task, id: rand.Text()}
+}
+
+// run returns at the agent's answer.
+func (c *conversation) run(ctx context.Context, spec Spec) (schema.Diagnosis, error) {
+	opening := protocol.Message{
+		Type: protocol.Trial, Trial: c.id, Protocol: protocol.Version, Mode: spec.mode(), Settings: spec.settings(),
 	}
-	request, last := b.words()
-	err := send(ctx, l, opening)
-	for count, size := 0, 0; err == nil; count++ {
-		var data []byte
-		var m protocol.Message
-		if data, err = l.receive(ctx); err != nil {
-			break
-		}
-		if size += len(data); size > maxOutput || count == maxMessages {
-			err = fmt.Errorf("the agent flooded its output: the limit is %d messages and %d MB in a trial", maxMessages, maxOutput>>20)
-			break
-		}
-		if m, err = decode(data); err != nil {
-			break
-		}
+	c.task.open(&opening)
+	request, last := c.task.words()
+	err := send(ctx, c.line, opening)
+	for err == nil {
+		var m received
+		m, err = c.receive(ctx)
 		switch {
+		case err != nil:
+		case m.Trial != "" && m.Trial == c.previous:
+			c.heardPrevious = true
 		// Without the id, one answer too many would shift every later answer to the wrong case.
-		case m.Trial != id && (m.Trial != "" || m.Type == last):
+		case m.Trial != c.id && (m.Trial != "" || m.Type == last):
 			err = fmt.Errorf(`the agent's %.50q does not repeat the "trial" of the message that opened this trial`, m.Type)
-		case m.Type != request && m.Type != last:
-			err = notice(m, b)
-		case m.Type == protocol.Diagnosis:
-			return ReadAnswer(m.Diagnosis)
-		case m.Type == protocol.Supplement:
-			err = supplement(ctx, l, id, m.Queries, b)
-		case m.Type == protocol.End:
-			return schema.Diagnosis{}, nil
+		case m.Type == last:
+			return c.task.conclude(m.Message)
+		case m.Type == request:
+			err = c.serve(ctx, m.Message)
 		default:
-			var state schema.State
-			if state, err = b.Act(ctx, m.Action); err == nil {
-				err = send(ctx, l, protocol.Message{Type: protocol.Reply, Trial: id, State: &state})
-			}
+			err = notice(m, c.task)
 		}
 	}
 	return schema.Diagnosis{}, cmp.Or(ctx.Err(), err)
 }
 
-// words returns the types of the messages with which an agent asks, and ends its trial.
-func (b *Budget) words() (request, last string) {
-	if b.episode != nil {
-		return protocol.Action, protocol.End
+func (c *conversation) receive(ctx context.Context) (received, error) {
+	data, err := c.line.receive(ctx)
+	if err != nil {
+		return received{}, err
 	}
-	return protocol.Supplement, protocol.Diagnosis
+	c.messages++
+	c.size += len(data)
+	if c.size > maxOutput || c.messages > maxMessages {
+		return received{}, fmt.Errorf("the agent flooded its output: the limit is %d messages and %d MB in a trial", maxMessages, maxOutput>>20)
+	}
+	return decode(data)
 }
 
-func supplement(ctx context.Context, l line, id string, request json.RawMessage, b *Budget) error {
-	reply, err := b.spend(ctx, readRequest(request))
-	if errors.Is(err, adapter.ErrNoRounds) {
-		return send(ctx, l, protocol.Message{Type: protocol.NoRounds, Trial: id, Message: err.Error()})
-	} else if err != nil {
+func (c *conversation) serve(ctx context.Context, request protocol.Message) error {
+	reply, err := c.task.reply(ctx, request)
+	if err != nil {
 		return err
 	}
-	var spans []schema.Span
-	seen := map[[2]string]bool{} // Two queries can return one trace.
-	for _, r := range reply.Results {
-		for _, s := range r.Traces {
-			if key := [2]string{s.TraceID, s.SpanID}; !seen[key] {
-				seen[key], spans = true, append(spans, s)
-			}
-		}
-	}
-	return send(ctx, l, protocol.Message{Type: protocol.Reply, Trial: id, Reply: &reply, TraceSummary: summarise(spans)})
-}
-
-func summarise(spans []schema.Span) string {
-	if len(spans) == 0 {
-		return ""
-	}
-	return query.TraceSummary(spans)
+	reply.Trial = c.id
+	return send(ctx, c.line, reply)
 }
 
 // notice takes a message that gets no reply. Its error ends the trial.
-func notice(m protocol.Message, b *Budget) error {
-	message := cmp.Or(clip(m.Message, maxError), "the agent reported an error, with no message")
+func notice(m received, task Task) error {
+	message := cmp.Or(clip(m.Message.Message, maxError), "the agent reported an error, with no message")
 	switch {
 	case m.Type == protocol.Usage && m.Usage == nil:
 		return errors.New(`the agent's usage message lacks "usage": {"input_tokens": N, "output_tokens": N}`)
 	case m.Type == protocol.Usage:
-		b.ReportUsage(*m.Usage)
+		usage, err := readUsage(m.Usage)
+		if err != nil {
+			task.Record().loseUsage(err)
+		} else {
+			task.Record().ReportUsage(usage)
+		}
 		return nil
 	case m.Type != protocol.Error:
-		request, last := b.words()
+		request, last := task.words()
 		return fmt.Errorf("the agent sent a message of type %.50q (want %s, usage, %s or error)", m.Type, request, last)
 	case m.Kind == protocol.Provider, m.Kind == protocol.ProviderFatal:
 		return &adapter.ProviderError{Message: message, Fatal: m.Kind == protocol.ProviderFatal}

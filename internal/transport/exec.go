@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/schema"
@@ -10,13 +11,16 @@ import (
 
 // An execAgent keeps one process for as long as it behaves.
 type execAgent struct {
-	spec    Spec
-	command command
-	files   []string // known to be the agent's, beside those that it names
-	info    Info
-	pipe    *pipe // nil after a failure, until the next trial
-	used    bool  // whether pipe has served a trial
-	stderr  string
+	spec     Spec
+	command  command
+	files    []string // known to be the agent's, beside those that it names
+	info     Info
+	pipe     *pipe  // nil after a failure, until the next trial
+	previous string // the id of the last trial that pipe served, if any
+	stderr   string
+	// wait is how long it is heard out after an answer, unless it is known to be silent then.
+	wait   time.Duration
+	silent bool
 }
 
 func openExec(ctx context.Context, spec Spec) (Agent, error) {
@@ -24,7 +28,7 @@ func openExec(ctx context.Context, spec Spec) (Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &execAgent{spec: spec, command: c, files: c.files()}
+	a := &execAgent{spec: spec, command: c, files: c.files(), wait: patientWait}
 	return a, a.Prepare(ctx)
 }
 
@@ -44,31 +48,49 @@ func (a *execAgent) Prepare(ctx context.Context) error {
 		return cannotStart(ctx, err, p.stop())
 	}
 	info.Files = existing(append(info.Files, a.files...))
-	a.info, a.pipe, a.used = info, p, false
+	a.info, a.pipe, a.previous = info, p, ""
 	return nil
 }
 
-func (a *execAgent) Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (schema.Diagnosis, error) {
+func (a *execAgent) Play(ctx context.Context, task Task) (schema.Diagnosis, error) {
 	a.stderr = ""
 	if err := a.Prepare(ctx); err != nil {
 		return schema.Diagnosis{}, err
 	}
-	d, err := converse(ctx, a.pipe, a.spec, obs, b)
+	c := newConversation(a.pipe, task)
+	c.previous = a.previous
+	d, err := c.run(ctx, a.spec)
 	if _, provider := errors.AsType[*adapter.ProviderError](err); err == nil || provider {
-		a.used, a.stderr = true, a.pipe.stderr.take()
+		a.hearOut(ctx, c)
+		a.previous, a.stderr = c.id, a.pipe.stderr.take()
 		return d, err
 	}
 	// A program that exits after each answer has not failed the trial that it never
 	// saw. One that saw it gets no second try.
-	again := a.used && ctx.Err() == nil && a.pipe.missedTrial()
+	again := a.previous != "" && ctx.Err() == nil && a.pipe.missedTrial()
 	a.stderr, a.pipe = a.pipe.stop(), nil
 	if again {
-		return a.Diagnose(ctx, obs, b)
+		return a.Play(ctx, task)
 	}
 	if _, ok := errors.AsType[*StartError](err); ok {
 		err = cannotStart(ctx, err, a.stderr)
 	}
 	return schema.Diagnosis{}, err
+}
+
+// hearOut waits only briefly once the agent has been seen to stop at its answer.
+func (a *execAgent) hearOut(ctx context.Context, c *conversation) {
+	if a.silent {
+		return
+	}
+	if c.heardPrevious {
+		a.wait = patientWait
+	}
+	if c.hearOut(ctx, a.wait) {
+		a.wait = patientWait
+	} else {
+		a.wait = briefWait
+	}
 }
 
 // Close lets the agent see the end of its input and clean up before it is killed.

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -60,12 +61,20 @@ func TestMisbehaviourCostsOneTrial(t *testing.T) {
 	}
 }
 
-func TestAnExtraAnswerIsNotTakenForTheNextCase(t *testing.T) {
+func TestWhatFollowsAnAnswerIsNotChargedToTheNextTrial(t *testing.T) {
 	t.Parallel()
 	a := open(t, Spec{Adapter: self("exec", "raw")})
-	mustPlay(t, a, "twice")
-	_, err := play(t.Context(), a, "well")
-	wantError(t, err, "agent", `does not repeat the "trial"`)
+	var pid string
+	for _, c := range []struct {
+		order  string
+		tokens int64
+	}{{"late", 107}, {"late", 107}, {"twice", 7}, {"well", 7}, {"again", 7}} {
+		got := mustPlay(t, a, c.order)
+		pid = cmp.Or(pid, got.Answer.RootCause)
+		if got.Answer.RootCause != pid || got.Usage.InputTokens != c.tokens {
+			t.Errorf("%s: answered %q with %+v, want %s with %d", c.order, got.Answer.RootCause, got.Usage, pid, c.tokens)
+		}
+	}
 }
 
 func TestAProgramMayExitAfterEachAnswer(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/schema"
@@ -47,9 +48,19 @@ func (a *httpAgent) Info() Info                    { return a.info }
 func (a *httpAgent) Prepare(context.Context) error { return nil }
 func (a *httpAgent) Stderr() string                { return "" }
 
-func (a *httpAgent) Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (schema.Diagnosis, error) {
+func (a *httpAgent) Play(ctx context.Context, task Task) (schema.Diagnosis, error) {
 	defer a.Close()
-	return converse(ctx, a, a.spec, obs, b)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	c := newConversation(a, task)
+	answer, err := c.run(ctx, a.spec)
+	if err == nil {
+		// The response usually ends here. Reading one that does not ends with its request.
+		timer := time.AfterFunc(patientWait, hangUp)
+		defer timer.Stop()
+		c.hearOut(ctx, patientWait)
+	}
+	return answer, err
 }
 
 func (a *httpAgent) Close() error {

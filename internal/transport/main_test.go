@@ -63,7 +63,7 @@ func open(t testing.TB, spec Spec) Agent {
 func play(ctx context.Context, a Agent, order string) (schema.Trial, error) {
 	bundle, _ := testenv.Sample(0)
 	b := NewBudget(bundle, 3)
-	answer, err := a.Diagnose(ctx, query.Observe(bundle, a.Info().Observation, []string{order}, 3), b)
+	answer, err := a.Play(ctx, Investigation{b, query.Observe(bundle, a.Info().Observation, []string{order}, 3)})
 	t := schema.Trial{Answer: &answer, Stderr: a.Stderr()}
 	b.Finish(&t)
 	return t, err
@@ -146,7 +146,7 @@ func rawAgent() {
 	in := bufio.NewReader(os.Stdin)
 	_, _ = in.ReadString('\n')
 	fmt.Println(`{"type": "ready", "protocol": 1, "unknown": true}`)
-	for {
+	for previous := ""; ; {
 		line, err := in.ReadBytes('\n')
 		if err != nil {
 			return
@@ -189,7 +189,14 @@ func rawAgent() {
 			return
 		case "twice":
 			fmt.Print(answer)
+		case "again":
+			fmt.Print(previous)
 		}
 		fmt.Print(answer)
+		previous = strings.Replace(answer, `node": "`, `node": "stale `, 1)
+		if order == "late" {
+			time.Sleep(patientWait / 10)
+			fmt.Println(`{"type": "usage", "usage": {"input_tokens": 100, "output_tokens": 10}}`)
+		}
 	}
 }

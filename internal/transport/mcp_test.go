@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -109,5 +110,36 @@ func TestServeMCP(t *testing.T) {
 	out, err = exec.Command("python3", testdata("interactive_mcp.py"), os.Args[0], "as", "mcp-server").CombinedOutput()
 	if want := "answered \"cart\" 1\nanswered \"payment\" 0\n"; err != nil || string(out) != want {
 		t.Errorf("got %s, %v; want %s", out, err, want)
+	}
+}
+
+// A client that runs unattended, as codex exec does, cancels a call to a tool that
+// may destroy or reach outside, which is what no annotation means.
+func TestEveryToolSaysThatItIsHarmless(t *testing.T) {
+	readOnly := map[string]bool{}
+	for _, mode := range []schema.Mode{schema.Diagnose, schema.Remediate} {
+		ours, theirs := mcp.NewInMemoryTransports()
+		if _, err := newMCPServer(nil, mode, "").Connect(t.Context(), ours, nil); err != nil {
+			t.Fatal(err)
+		}
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), theirs, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer session.Close()
+		for tool, err := range session.Tools(t.Context(), nil) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			hints := tool.Annotations
+			if *hints.DestructiveHint || *hints.OpenWorldHint {
+				t.Errorf("%s has %+v", tool.Name, hints)
+			}
+			readOnly[tool.Name] = hints.ReadOnlyHint
+		}
+	}
+	want := map[string]bool{"get_observation": true, "get_supplement": true, "submit_diagnosis": false, "act": false}
+	if !maps.Equal(readOnly, want) {
+		t.Errorf("read-only: got %v, want %v", readOnly, want)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // ServeMCP returns an Agent whose answers come from the MCP client on in and out,
-// one trial after another. Once the client has left, Diagnose returns a
+// one trial after another. Once the client has left, Play returns a
 // *StartError. Close tells the client that no case is left, and waits for it to leave.
 func ServeMCP(ctx context.Context, mode schema.Mode, in io.Reader, out io.Writer) Agent {
 	a := &clientAgent{next: make(chan *mcpTrial), closed: make(chan struct{}), gone: make(chan struct{})}
@@ -51,8 +51,8 @@ func (a *clientAgent) Close() error {
 	return nil
 }
 
-func (a *clientAgent) Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (schema.Diagnosis, error) {
-	t := newMCPTrial(obs, b)
+func (a *clientAgent) Play(ctx context.Context, task Task) (schema.Diagnosis, error) {
+	t := newMCPTrial(task)
 	for next := a.next; ; {
 		select {
 		case next <- t:

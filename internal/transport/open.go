@@ -21,7 +21,7 @@ import (
 // A Spec says how to reach the user's agent and what to tell it. By design it has
 // no place for a dataset, a seed or a case.
 type Spec struct {
-	// Adapter is FILE.py, exec:COMMAND, mcp:COMMAND or an http(s) URL.
+	// Adapter has one of the Forms.
 	Adapter string
 	// Python is the interpreter for FILE.py; empty means the usual one.
 	Python string
@@ -46,6 +46,9 @@ func (s Spec) settings() *protocol.Settings {
 	return &protocol.Settings{Model: s.Model, Endpoint: s.Endpoint, MaxRounds: s.MaxRounds, Options: s.Options}
 }
 
+// Forms lists the ways to name an agent of the user's own.
+const Forms = "FILE.py, exec:COMMAND, mcp:COMMAND, cli:COMMAND or a URL"
+
 // Handles reports whether Open knows this form of adapter.
 func Handles(adapter string) bool { return opener(adapter) != nil }
 
@@ -57,6 +60,8 @@ func opener(adapter string) func(context.Context, Spec) (Agent, error) {
 		return openExec
 	case scheme == "mcp":
 		return openMCP
+	case scheme == "cli":
+		return openCLI
 	case scheme == "http", scheme == "https":
 		return openHTTP
 	}
@@ -71,7 +76,7 @@ func opener(adapter string) func(context.Context, Spec) (Agent, error) {
 func Open(ctx context.Context, spec Spec) (Agent, error) {
 	open := opener(spec.Adapter)
 	if open == nil {
-		return nil, &StartError{Err: fmt.Errorf("unknown adapter %q (want FILE.py, exec:COMMAND, mcp:COMMAND or a URL)", spec.Adapter)}
+		return nil, &StartError{Err: fmt.Errorf("unknown adapter %q (want %s)", spec.Adapter, Forms)}
 	}
 	a, err := open(ctx, spec)
 	if err != nil {
@@ -100,7 +105,7 @@ type command struct {
 	foreground bool
 }
 
-// parseCommand splits what follows "exec:" or "mcp:" as a shell would, and runs no shell.
+// parseCommand splits what follows a scheme such as "exec:" as a shell would, and runs no shell.
 func parseCommand(spec Spec) (command, error) {
 	_, line, _ := strings.Cut(spec.Adapter, ":")
 	if runtime.GOOS == "windows" {

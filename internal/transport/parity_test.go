@@ -47,7 +47,7 @@ func serveHTTP(t *testing.T, a adapter.Agent) string {
 
 func TestEveryTransportRecordsTheSameTrial(t *testing.T) {
 	t.Parallel()
-	want := mustPlay(t, InProcess(obedient{}), "investigate")
+	want := mustPlay(t, InProcess(Local{Agent: obedient{}}), "investigate")
 	if want.Supplements != 3 || !want.OutOfRounds || *want.Usage != (schema.Usage{InputTokens: 400, OutputTokens: 40}) {
 		t.Fatalf("in process: %+v", want)
 	}
@@ -73,7 +73,7 @@ func TestEveryTransportRecordsTheSameTrial(t *testing.T) {
 func TestAGoAgentFailsAlikeOnEveryTransport(t *testing.T) {
 	t.Parallel()
 	for name, a := range map[string]Agent{
-		"in process": InProcess(obedient{}),
+		"in process": InProcess(Local{Agent: obedient{}}),
 		"exec":       open(t, Spec{Adapter: self("exec", "served")}),
 		"http":       open(t, Spec{Adapter: serveHTTP(t, obedient{})}),
 	} {

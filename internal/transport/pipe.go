@@ -95,7 +95,7 @@ func (p *pipe) receive(ctx context.Context) ([]byte, error) {
 			if ok {
 				return line, nil
 			}
-			return nil, p.ending()
+			return nil, p.ending(ctx)
 		case <-exited:
 			// Its last lines are still to be read, but a child that left the group
 			// could hold the pipe open for ever.
@@ -111,14 +111,18 @@ func (p *pipe) receive(ctx context.Context) ([]byte, error) {
 }
 
 // ending says why there are no more lines.
-func (p *pipe) ending() error {
-	switch {
-	case p.readErr != nil:
+func (p *pipe) ending(ctx context.Context) error {
+	if p.readErr != nil {
 		return p.readErr
-	case p.waitExit(grace):
-		return p.exitError()
 	}
-	return errors.New("the agent closed its standard output without answering")
+	select {
+	case <-p.exited:
+		return p.exitError()
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(grace):
+		return errors.New("the agent closed its standard output without answering")
+	}
 }
 
 func (p *pipe) exitError() error {

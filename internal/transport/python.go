@@ -41,7 +41,7 @@ func openPython(ctx context.Context, spec Spec) (Agent, error) {
 	if a.packages, err = os.MkdirTemp("", "rcabench-python-"); err != nil {
 		return nil, err
 	}
-	a.spec = spec
+	a.spec, a.silent = spec, true
 	stdin, foreground := os.DevNull, spec.Debug != nil && runtime.GOOS != "windows" && term.IsTerminal(int(os.Stdin.Fd()))
 	if foreground {
 		stdin = "/dev/tty"

@@ -3,9 +3,10 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/rcabench/rcabench/internal/text"
 )
 
 // A Message is one turn of a conversation.
@@ -115,26 +116,14 @@ func withoutThinking(content string) string {
 	return strings.TrimSpace(content)
 }
 
-// Objects returns the outermost JSON objects in text, whether they are fenced,
+// Objects returns the outermost JSON objects in content, whether they are fenced,
 // bare or among prose.
-func Objects(text string) []map[string]json.RawMessage {
+func Objects(content string) []map[string]json.RawMessage {
 	var objects []map[string]json.RawMessage
-	for {
-		start := strings.IndexByte(text, '{')
-		if start < 0 {
-			return objects
-		}
-		text = text[start:]
+	for _, found := range text.Objects(content) {
 		var object map[string]json.RawMessage
-		decoder := json.NewDecoder(strings.NewReader(text))
-		var syntax *json.SyntaxError
-		switch err := decoder.Decode(&object); {
-		case err == nil:
-			objects, text = append(objects, object), text[decoder.InputOffset():]
-		case errors.As(err, &syntax):
-			text = text[max(1, syntax.Offset-1):]
-		default:
-			return objects
-		}
+		_ = json.Unmarshal(found.JSON, &object) // It was found by decoding it.
+		objects = append(objects, object)
 	}
+	return objects
 }

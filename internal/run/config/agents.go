@@ -15,12 +15,13 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/rcabench/rcabench/internal/agents"
+	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/schema"
 )
 
 const (
-	llmBased      = "llm_based"
-	defaultRounds = 10
+	llmBased             = "llm_based"
+	defaultRounds Rounds = 10
 	// LLM is the adapter of the built-in agent that calls a model.
 	LLM = "llm"
 	// stratus takes options though it calls no model, and stratusLLM calls one.
@@ -38,10 +39,10 @@ var defaultAdapters = map[schema.Mode][]string{
 type Agent struct {
 	Name        string         `yaml:"name" doc:"Its name in reports"`
 	Type        string         `yaml:"type" doc:"llm_based: without an adapter, the built-in llm agent"`
-	Adapter     string         `yaml:"adapter" doc:"A built-in name, FILE.py, exec:COMMAND, mcp:COMMAND or a URL"`
+	Adapter     string         `yaml:"adapter" doc:"A built-in name, FILE.py, exec:COMMAND, mcp:COMMAND, cli:COMMAND or a URL"`
 	Model       string         `yaml:"model" doc:"The model's name"`
 	Endpoint    string         `yaml:"api_endpoint" doc:"An OpenAI-compatible URL"`
-	MaxRounds   *int           `yaml:"max_interaction_rounds" doc:"The supplements that it may ask for"`
+	MaxRounds   *Rounds        `yaml:"max_interaction_rounds" doc:"The supplements that it may ask for, or unlimited"`
 	Observation string         `yaml:"observation" doc:"interactive or full"`
 	Replay      *bool          `yaml:"replay" doc:"Serve each case through the Prometheus, Loki, Jaeger and Alertmanager APIs"`
 	Guard       string         `yaml:"guard" doc:"tnr or none, in the mode remediate"`
@@ -69,6 +70,9 @@ var builtInName = regexp.MustCompile(`^[\w-]+$`)
 // Paid reports whether the agent may call a model: it is a built-in one that does, or
 // the user's own.
 func (a Agent) Paid() bool { return a.hasStrategy() || !builtInName.MatchString(a.Adapter) }
+
+// Rounds returns the budget of an agent of a lineup.
+func (a Agent) Rounds() int { return int(*a.MaxRounds) }
 
 func (a Agent) hasStrategy() bool { return a.Adapter == LLM || a.Adapter == stratusLLM }
 
@@ -104,7 +108,7 @@ func (c *Config) Lineup() ([]Agent, error) {
 	var lineup []Agent
 	for _, a := range c.chosen() {
 		if a.Adapter == "" {
-			return nil, c.Errorf(a.Key, "this agent has no adapter (want a built-in name, FILE.py, exec:COMMAND, mcp:COMMAND or a URL)")
+			return nil, c.Errorf(a.Key, "this agent has no adapter (want a built-in name, %s)", transport.Forms)
 		}
 		flags := c.override
 		flags.Adapter, flags.Key, flags.Name = a.Adapter, a.Key, cmp.Or(flags.Name, a.Name, defaultName(a.Adapter))
@@ -121,6 +125,9 @@ func (c *Config) Lineup() ([]Agent, error) {
 		a = flags.over(a).over(Agent{Model: os.Getenv("OPENAI_MODEL"), Endpoint: os.Getenv("OPENAI_BASE_URL"), MaxRounds: new(defaultRounds)})
 		if a.Guard == noGuard || c.Mode() != schema.Remediate {
 			a.Guard = ""
+		}
+		if a.Replay == nil && strings.HasPrefix(fold(a.Adapter), "cli:") {
+			a.Replay = new(true) // It has no other way to the telemetry.
 		}
 		if c.Mode() != schema.Diagnose {
 			a.Replay = nil
@@ -254,7 +261,7 @@ func defaultName(adapter string) string {
 			return u.Hostname()
 		}
 		return kind
-	case "exec", "mcp":
+	case "exec", "mcp", "cli":
 		// In "python agent.py", the file says more than the program.
 		name := kind
 		for i, word := range strings.Fields(command) {

@@ -48,6 +48,7 @@ type Config struct {
 
 // Benchmark selects the cases.
 type Benchmark struct {
+	Suite        string  `yaml:"suite" doc:"The suite to generate: classic or production"`
 	Types        List    `yaml:"scenario_type" doc:"microservice, container, network, storage or all"`
 	Difficulties List    `yaml:"difficulty" doc:"easy, medium, hard or all"`
 	Kinds        List    `yaml:"fault_kind" doc:"Fault kinds"`

@@ -92,20 +92,21 @@ func AddFlags(set *pflag.FlagSet, except ...string) *Flags {
 
 	add("mode", "evaluation.mode", "MODE", "diagnose a frozen case (the default), or remediate or triage a running one", one(asIs, func(c *Config) *string { return &c.Evaluation.Mode }))
 	add("guard", "override.guard", "NAME", "with --mode remediate: tnr undoes the changes that make things worse; or none", one(asIs, func(c *Config) *string { return &c.override.Guard }))
-	add("adapter", "", "AGENT", "a built-in name, FILE.py, exec:COMMAND, mcp:COMMAND or a URL; repeat it to compare", setAdapters)
+	add("adapter", "", "AGENT", "a built-in name, FILE.py, exec:COMMAND, mcp:COMMAND, cli:COMMAND or a URL; repeat it to compare", setAdapters)
 	add("name", "override.name", "NAME", "the agent's name in reports", one(asIs, func(c *Config) *string { return &c.override.Name }))
 	add("model", "sweep.models", "NAMES", "the model, or several to sweep", many(asIs, func(c *Config) *List { return &c.Sweep.Models }))
 	add("strategy", "sweep.strategies", "NAMES", "the strategy of llm, or several to sweep", many(asIs, func(c *Config) *List { return &c.Sweep.Strategies }))
 	add("api-endpoint", "override.api_endpoint", "URL", "the model's OpenAI-compatible endpoint", one(asIs, func(c *Config) *string { return &c.override.Endpoint }))
 	add("option", "", "KEY=VALUE", "an option to hand to the agent; repeatable", setOptions)
 	add("python", "override.python", "PROGRAM", "the interpreter of a Python adapter", one(asIs, func(c *Config) *string { return &c.override.Python }))
-	add("max-rounds", "override.max_interaction_rounds", "N", "supplements that an agent may ask for (default 10)", one(whole[int], func(c *Config) *int { c.override.MaxRounds = new(int); return c.override.MaxRounds }))
+	add("max-rounds", "override.max_interaction_rounds", "N", "supplements that an agent may ask for, or unlimited (default 10)", one(parseRounds, func(c *Config) *Rounds { c.override.MaxRounds = new(Rounds); return c.override.MaxRounds }))
 	add("observation", "override.observation", "MODE", "interactive or full, for agents that declare neither", setObservation)
 	add("replay", "override.replay", "bool", "serve your own agent each case through the Prometheus, Loki, Jaeger and Alertmanager APIs", one(yesOrNo, func(c *Config) *bool { c.override.Replay = new(bool); return c.override.Replay }))
 	if replay := set.Lookup("replay"); replay != nil {
 		replay.NoOptDefVal = "true"
 	}
 
+	add("suite", "benchmark.suite", "NAME", "the suite to generate: classic (the default) or production", one(asIs, func(c *Config) *string { return &c.Benchmark.Suite }))
 	add("scenario-type", "benchmark.scenario_type", "TYPES", "microservice, container, network, storage or all", many(asIs, func(c *Config) *List { return &c.Benchmark.Types }))
 	add("difficulty", "benchmark.difficulty", "LEVELS", "easy, medium, hard or all", many(asIs, func(c *Config) *List { return &c.Benchmark.Difficulties }))
 	add("fault-kind", "benchmark.fault_kind", "KINDS", "only these fault kinds", many(asIs, func(c *Config) *List { return &c.Benchmark.Kinds }))
@@ -147,7 +148,7 @@ func (f *Flags) Load() (*Config, error) {
 			c.flags[fl.key] = fl.name
 		}
 	}
-	for _, key := range []string{"benchmark.count", "benchmark.seed", "benchmark.topology", "benchmark.catalogue"} {
+	for _, key := range []string{"benchmark.suite", "benchmark.count", "benchmark.seed", "benchmark.topology", "benchmark.catalogue"} {
 		if c.flags[key] != "" && c.Benchmark.Dataset != "" {
 			return nil, c.Errorf(key, "applies to a generated suite, not to the dataset %s (use --limit or --scenario-filter to run part of it)", c.Benchmark.Dataset)
 		}

@@ -33,6 +33,8 @@ func schemaOf(t reflect.Type) object {
 		s = types("string", "array")
 	case reflect.TypeFor[Numbers]():
 		return object{"type": []string{"number", "array", "null"}, "minimum": 0, "maximum": 1, "items": object{"type": "number", "minimum": 0, "maximum": 1}}
+	case reflect.TypeFor[Rounds]():
+		s = types("integer", "string")
 	case reflect.TypeFor[Duration]():
 		s = types("string", "number")
 	case reflect.TypeFor[Entry]():

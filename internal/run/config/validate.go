@@ -94,6 +94,7 @@ func (c *Config) someOf(key string, list *List, choices []string) error {
 func (c *Config) validate() error {
 	b, e, r := &c.Benchmark, &c.Evaluation, &c.Run
 	errs := []error{
+		c.oneOf("benchmark.suite", &b.Suite, suite.Names),
 		c.someOf("benchmark.scenario_type", &b.Types, scenario.Types),
 		c.someOf("benchmark.difficulty", &b.Difficulties, scenario.Levels),
 		within(c, "benchmark.count", 0, maxCases, b.Count),
@@ -140,7 +141,7 @@ func (c *Config) validate() error {
 
 func (c *Config) validateAgent(key string, a *Agent) error {
 	if a.MaxRounds != nil {
-		if err := within(c, key+".max_interaction_rounds", 1, maxRounds, *a.MaxRounds); err != nil {
+		if err := within(c, key+".max_interaction_rounds", 1, maxRounds, a.Rounds()); err != nil {
 			return err
 		}
 	}

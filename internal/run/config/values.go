@@ -85,6 +85,29 @@ func parseDuration(s string) (Duration, error) {
 	return Duration(d), nil
 }
 
+// Rounds is written as a number, or as "unlimited". That gives the most that a
+// trial's record can hold, since agents are told their budget as a number.
+type Rounds int
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (r *Rounds) UnmarshalYAML(n *yaml.Node) (err error) {
+	if *r, err = parseRounds(n.Value); err != nil {
+		return lineError(n, err)
+	}
+	return nil
+}
+
+func parseRounds(s string) (Rounds, error) {
+	if fold(s) == "unlimited" {
+		return maxRounds, nil
+	}
+	n, err := parseNumber(s)
+	if err != nil || n != math.Trunc(n) || math.Abs(n) > maxAmount {
+		return 0, fmt.Errorf("bad number of rounds %q (want a whole number, or unlimited)", s)
+	}
+	return Rounds(n), nil
+}
+
 func lineError(n *yaml.Node, err error) error {
 	return &yaml.TypeError{Errors: []string{fmt.Sprintf("line %d: %v", n.Line, err)}}
 }

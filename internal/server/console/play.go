@@ -86,7 +86,7 @@ func (c *console) offerGames(r *http.Request) (Page, error) {
 }
 
 // rounds is the budget of the configured agent.
-func (c *console) rounds() int { return *c.config.Guest("", you).MaxRounds }
+func (c *console) rounds() int { return c.config.Guest("", you).Rounds() }
 
 func (c *console) startGame(r *http.Request) (Page, error) {
 	t, err := c.taskOf(r.Form)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +11,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -29,35 +24,70 @@ import (
 // takes one more turn, and its usage is reported after that.
 const lastWords = 30 * time.Second
 
-// An mcpAgent runs a command once for each trial, beside a server of its own.
-type mcpAgent struct {
+// A commandAgent runs a command once for each trial, beside a server of its own.
+type commandAgent struct {
 	spec    Spec
 	command command
+	manner  manner
 	stderr  string
 	// connected is set once any of its commands has called a server.
 	connected atomic.Bool
 }
 
-func openMCP(_ context.Context, spec Spec) (Agent, error) {
+// A manner is how a command is told its task and gives its answer.
+type manner interface {
+	instructions(schema.Mode, Task) string
+	// exited gives the outcome of a command that did not end its trial through the server.
+	exited(exit) (schema.Diagnosis, error)
+}
+
+// An exit is what is known of a command that has ended.
+type exit struct {
+	state     *os.ProcessState
+	printed   string
+	mode      schema.Mode
+	connected bool
+}
+
+func openCommand(spec Spec, m manner) (*commandAgent, error) {
 	c, err := parseCommand(spec)
 	if err == nil {
 		_, err = exec.LookPath(c.argv[0])
 	}
-	return &mcpAgent{spec: spec, command: c}, err
+	return &commandAgent{spec: spec, command: c, manner: m}, err
 }
 
-func (a *mcpAgent) Info() Info {
-	// The tools carry text, so there is no way to hand over a whole bundle.
+// A calling command works through the tools of its server.
+type calling struct{}
+
+func openMCP(_ context.Context, spec Spec) (Agent, error) { return openCommand(spec, calling{}) }
+
+func (calling) instructions(mode schema.Mode, _ Task) string { return toolsFor(mode).instructions }
+
+func (calling) exited(e exit) (schema.Diagnosis, error) {
+	err := fmt.Errorf("the agent ended without calling submit_diagnosis (%v)", e.state)
+	switch {
+	case !e.connected:
+		err = &StartError{Err: fmt.Errorf(
+			"cannot start the agent: it ended (%v) without calling the MCP server at {mcp_url} or $RCABENCH_MCP_URL", e.state)}
+	case e.mode != schema.Diagnose:
+		err = fmt.Errorf("the agent ended before the episode was over (%v)", e.state)
+	}
+	return schema.Diagnosis{}, err
+}
+
+func (a *commandAgent) Info() Info {
+	// It is given text, so there is no way to hand over a whole bundle.
 	return Info{Observation: schema.Interactive, Files: existing(a.command.files())}
 }
 
-func (a *mcpAgent) Prepare(context.Context) error { return nil }
-func (a *mcpAgent) Stderr() string                { return a.stderr }
-func (a *mcpAgent) Close() error                  { return nil }
+func (a *commandAgent) Prepare(context.Context) error { return nil }
+func (a *commandAgent) Stderr() string                { return a.stderr }
+func (a *commandAgent) Close() error                  { return nil }
 
-func (a *mcpAgent) Diagnose(ctx context.Context, obs schema.Observation, b *Budget) (schema.Diagnosis, error) {
+func (a *commandAgent) Play(ctx context.Context, task Task) (schema.Diagnosis, error) {
 	a.stderr = ""
-	t := newMCPTrial(obs, b)
+	t := newMCPTrial(task)
 	printed, err := a.run(ctx, t)
 	if err != nil {
 		return schema.Diagnosis{}, cannotStart(ctx, err, a.stderr)
@@ -74,7 +104,7 @@ func (a *mcpAgent) Diagnose(ctx context.Context, obs schema.Observation, b *Budg
 }
 
 // run settles t and returns the command's standard output, unless it cannot start.
-func (a *mcpAgent) run(ctx context.Context, t *mcpTrial) (printed string, err error) {
+func (a *commandAgent) run(ctx context.Context, t *mcpTrial) (printed string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -84,12 +114,12 @@ func (a *mcpAgent) run(ctx context.Context, t *mcpTrial) (printed string, err er
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
-	dir, err := os.MkdirTemp("", "rcabench-mcp-")
+	dir, err := os.MkdirTemp("", "rcabench-trial-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	c, err := a.fill("http://"+listener.Addr().String()+secret, dir)
+	c, err := a.fill("http://"+listener.Addr().String()+secret, dir, t.task)
 	if err != nil {
 		return "", err
 	}
@@ -102,13 +132,17 @@ func (a *mcpAgent) run(ctx context.Context, t *mcpTrial) (printed string, err er
 	if err != nil {
 		return "", err
 	}
-	t.end(schema.Diagnosis{}, a.watch(ctx, t, p, stdout))
+	if err := watch(ctx, t, p, stdout); err != nil {
+		t.end(schema.Diagnosis{}, err)
+	}
 	a.stderr = p.kill()
-	return stdout.take(), nil
+	printed = stdout.take()
+	t.end(a.manner.exited(exit{state: p.cmd.ProcessState, printed: printed, mode: a.spec.mode(), connected: a.connected.Load()}))
+	return printed, nil
 }
 
 // watch waits for the command to be done. Its error stands only if t is not settled.
-func (a *mcpAgent) watch(ctx context.Context, t *mcpTrial, p *process, stdout *output) error {
+func watch(ctx context.Context, t *mcpTrial, p *process, stdout *output) error {
 	over := t.over
 	var enough <-chan time.Time
 	for {
@@ -118,14 +152,7 @@ func (a *mcpAgent) watch(ctx context.Context, t *mcpTrial, p *process, stdout *o
 		case <-enough:
 			return nil
 		case <-p.exited:
-			if !a.connected.Load() {
-				return &StartError{Err: fmt.Errorf(
-					"cannot start the agent: it ended (%v) without calling the MCP server at {mcp_url} or $RCABENCH_MCP_URL", p.cmd.ProcessState)}
-			}
-			if t.budget.episode != nil {
-				return fmt.Errorf("the agent ended before the episode was over (%v)", p.cmd.ProcessState)
-			}
-			return fmt.Errorf("the agent ended without calling submit_diagnosis (%v)", p.cmd.ProcessState)
+			return nil
 		case <-stdout.flooded:
 			return errFlood
 		case <-p.stderr.flooded:
@@ -136,37 +163,7 @@ func (a *mcpAgent) watch(ctx context.Context, t *mcpTrial, p *process, stdout *o
 	}
 }
 
-// fill gives the command each value twice: for {name} in its words, and as RCABENCH_NAME.
-func (a *mcpAgent) fill(base, dir string) (command, error) {
-	options, err := json.Marshal(a.spec.Options)
-	if err != nil {
-		return command{}, err
-	} else if a.spec.Options == nil {
-		options = []byte("{}")
-	}
-	config := filepath.Join(dir, "mcp.json")
-	values := map[string]string{
-		"task": taskOf(a.spec.mode()), "mcp_url": base + "/mcp", "mcp_config": config, "report_url": base + "/report",
-		"model": a.spec.Model, "model_endpoint": a.spec.Endpoint, "max_rounds": strconv.Itoa(a.spec.MaxRounds), "options": string(options),
-	}
-	var pairs, env []string
-	for name, value := range values {
-		pairs = append(pairs, "{"+name+"}", value)
-		env = append(env, "RCABENCH_"+strings.ToUpper(name)+"="+value)
-	}
-	replacer := strings.NewReplacer(pairs...)
-	filled := func(words []string) []string {
-		words = slices.Clone(words)
-		for i, w := range words {
-			words[i] = replacer.Replace(w)
-		}
-		return words
-	}
-	servers := fmt.Appendf(nil, `{"mcpServers": {"rcabench": {"type": "http", "url": %q}}}`, values["mcp_url"])
-	return command{argv: filled(a.command.argv), env: append(filled(a.command.env), env...)}, os.WriteFile(config, servers, 0o600)
-}
-
-func (a *mcpAgent) routes(secret string, t *mcpTrial) http.Handler {
+func (a *commandAgent) routes(secret string, t *mcpTrial) http.Handler {
 	server := newMCPServer(oneTrial{t}, a.spec.mode(), "The task is done.")
 	tools := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxMessage})
@@ -188,7 +185,7 @@ func (a *mcpAgent) routes(secret string, t *mcpTrial) http.Handler {
 		body, _ := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
 		m, err := decode(body)
 		if err == nil {
-			err = notice(m, t.budget)
+			err = notice(m, t.task)
 		}
 		if m.Type == protocol.Error {
 			t.end(schema.Diagnosis{}, err)

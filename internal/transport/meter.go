@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -15,31 +14,45 @@ const (
 	maxListingReply = 1 << 10
 )
 
+// A Meter is the replay.Meter of one trial. It charges the agent's requests to the
+// rounds that its supplements draw on too.
+type Meter struct {
+	budget *Budget
+	// room is for further queries, in the last round that they opened.
+	room     int
+	listings int
+}
+
+// NewMeter charges b.
+func NewMeter(b *Budget) *Meter { return &Meter{budget: b} }
+
 // Admit implements replay.Meter. A data query that finds no room in the last
 // round that such queries opened spends another.
-func (b *Budget) Admit(listing bool) error {
+func (m *Meter) Admit(listing bool) error {
+	b := m.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
 	case b.finished:
 		return errTrialOver
-	case listing && b.listings == maxListings:
+	case listing && m.listings == maxListings:
 		return fmt.Errorf("past the limit of %d listings in a trial", maxListings)
 	case listing:
-		b.listings++
-	case b.room > 0:
-		b.room--
-	case b.rounds >= b.maxRounds:
-		b.outOfRounds = true
-		return adapter.ErrNoRounds
+		m.listings++
+	case m.room > 0:
+		m.room--
 	default:
-		b.rounds, b.room = b.rounds+1, schema.MaxQueries-1
+		if err := b.takeRound(); err != nil {
+			return err
+		}
+		m.room = schema.MaxQueries - 1
 	}
 	return nil
 }
 
 // Record implements replay.Meter.
-func (b *Budget) Record(listing bool, request, reply string, rows int) {
+func (m *Meter) Record(listing bool, request, reply string, rows int) {
+	b := m.budget
 	limit := maxStepReply / schema.MaxQueries
 	if listing {
 		limit = maxListingReply
