@@ -23,7 +23,7 @@ type Marks struct {
 	// Selected is the node that a reader is looking at.
 	Selected string
 	// Limit is how many nodes to draw, or 0 for up to 300. Of a larger graph, those
-	// nearest to the marked ones are drawn.
+	// nearest to the marked ones are drawn or, with none marked, the best connected.
 	Limit int
 }
 
@@ -44,6 +44,9 @@ func (m Marks) tags() map[string][]string {
 		}
 		for _, d := range m.Truth.Distractions {
 			add("distraction", d.Node)
+		}
+		for _, rival := range m.Truth.Rivals {
+			add("rival", rival.Node, rival.OtherEnd)
 		}
 	}
 	add(answerTag, m.Answer...)
@@ -137,13 +140,21 @@ func visible(t schema.Topology, limit int, named []string, marked func(string) b
 			for _, p := range []pair{{e.From, e.To}, {e.To, e.From}} {
 				if distance[p[0]] == step && distance[p[1]] == 0 {
 					distance[p[1]], grew = max(3, step+1), true
-
 				}
 			}
 		}
 	}
+	edges := map[string]int{}
+	for _, e := range t.Edges {
+		edges[e.From]++
+		edges[e.To]++
+	}
+	far := func(n schema.Node) int { return cmp.Or(distance[n.Name], len(t.Nodes)) }
 	slices.SortStableFunc(nodes, func(a, b schema.Node) int {
-		return cmp.Or(distance[a.Name], len(t.Nodes)) - cmp.Or(distance[b.Name], len(t.Nodes))
+		if len(distance) == 0 {
+			return edges[b.Name] - edges[a.Name]
+		}
+		return far(a) - far(b)
 	})
 	return nodes[:limit], len(nodes) - limit
 }

@@ -12,21 +12,39 @@ import (
 )
 
 // An Axis is the time of a case: its two windows side by side, however far apart
-// they lie. Page and Onset are marked if they are set.
+// they lie, after its History if it has one. Page and Onset are marked if they are set.
 type Axis struct {
-	Reference, Incident schema.Window
-	Page, Onset         schema.Time
+	History, Reference, Incident schema.Window
+	Page, Onset                  schema.Time
 }
 
 // A stretch is a window, and the part of an axis that it takes.
 type stretch struct {
 	schema.Window
 	from, width float64
+	// gap marks the time between two windows, of which a case holds nothing.
+	gap bool
 }
 
-// stretches has one for windows that adjoin. Of two that lie apart, neither is
-// squeezed out of sight by the other's length.
+// historyWidth is the part of an axis that a history takes, however long it is.
+const historyWidth = 0.36
+
 func (a Axis) stretches() []stretch {
+	windows := a.windows()
+	if a.History.Start == 0 {
+		return windows
+	}
+	all := []stretch{{Window: schema.Window{Start: a.History.Start, End: windows[0].Start}, width: historyWidth}}
+	for _, s := range windows {
+		s.from, s.width = historyWidth+(1-historyWidth)*s.from, (1-historyWidth)*s.width
+		all = append(all, s)
+	}
+	return all
+}
+
+// windows has one stretch for windows that adjoin. Of two that lie apart, neither
+// is squeezed out of sight by the other's length.
+func (a Axis) windows() []stretch {
 	first, second := a.Reference, a.Incident
 	if second.Start < first.Start {
 		first, second = second, first
@@ -34,10 +52,14 @@ func (a Axis) stretches() []stretch {
 	const gap, least = 0.04, 0.3
 	lengths := float64(first.End - first.Start + second.End - second.Start)
 	if float64(second.Start-first.End) <= gap*lengths {
-		return []stretch{{schema.Window{Start: first.Start, End: max(first.End, second.End)}, 0, 1}}
+		return []stretch{{Window: schema.Window{Start: first.Start, End: max(first.End, second.End)}, width: 1}}
 	}
 	width := (1 - gap) * min(1-least, max(least, float64(first.End-first.Start)/cmp.Or(lengths, 1)))
-	return []stretch{{first, 0, width}, {schema.Window{Start: first.End, End: second.Start}, width, gap}, {second, width + gap, 1 - width - gap}}
+	return []stretch{
+		{Window: first, width: width},
+		{Window: schema.Window{Start: first.End, End: second.Start}, from: width, width: gap, gap: true},
+		{Window: second, from: width + gap, width: 1 - width - gap},
+	}
 }
 
 // At places t from 0 to 1. A time outside the case is put at its edge.
@@ -59,8 +81,8 @@ type Tick struct {
 // Ticks returns about so many round times, clear of each other and of the edges.
 func (a Axis) Ticks(about int) (ticks []Tick) {
 	free := 0.04
-	for i, s := range a.stretches() {
-		if isGap := i == 1; isGap {
+	for _, s := range a.stretches() {
+		if s.gap {
 			continue
 		}
 		least := time.Duration(float64(s.End.Sub(s.Start)) / (s.width * float64(about)))
@@ -85,6 +107,8 @@ type Chart struct {
 	Axis
 	Title string
 	Lines []Line
+	// Changes are marked under the lines.
+	Changes []schema.Time
 	// Spell writes a value for the scale.
 	Spell func(float64) string
 }
@@ -119,7 +143,15 @@ func (ch Chart) SVG() string {
 		c.text(left-6, y(v)+4, faint+`text-anchor="end" font-size="10"`, shorten(ch.Spell(v), 9))
 	}
 	for _, tick := range ch.Ticks(5) {
-		c.text(left+width*tick.At, top+height+14, faint+`text-anchor="middle" font-size="10"`, tick.Label)
+		c.text(left+width*tick.At, top+height+15, faint+`text-anchor="middle" font-size="10"`, tick.Label)
+	}
+	if ch.History.Start != 0 {
+		seam := left + width*historyWidth
+		c.rule(seam, top, seam, top+height, `stroke="`+grey+`"`)
+		c.text(seam-4, top-2, faint+`text-anchor="end" font-size="9"`, "history, compressed")
+	}
+	for _, t := range ch.Changes {
+		c.printf(`<path class="change" fill="%s" d="M%.1f %.0fl-3 5h6z"/>`, grey, x(t), top+height)
 	}
 	if ch.Page != 0 {
 		c.rule(x(ch.Page), top, x(ch.Page), top+height, floorStroke)
@@ -129,10 +161,10 @@ func (ch Chart) SVG() string {
 	}
 	for i, l := range slices.Backward(ch.Lines) {
 		for _, w := range l.Evidence {
-			c.printf(`<path fill="none" stroke-linejoin="round" stroke-linecap="round" %s d="%s"/>`, trueStroke, l.path(w.Contains, x, y))
+			c.printf(`<path fill="none" stroke-linejoin="round" stroke-linecap="round" %s d="%s"/>`, trueStroke, l.path(w, ch.History, x, y))
 		}
 		c.printf(`<path fill="none" stroke-linejoin="round" stroke-linecap="round" stroke-width="1.6" stroke="%s" d="%s"/>`,
-			linePalette[i%len(linePalette)], l.path(func(schema.Time) bool { return true }, x, y))
+			linePalette[i%len(linePalette)], l.path(l.span(), ch.History, x, y))
 	}
 	keyX, keyY := left, top+height+30
 	for i, l := range ch.Lines {
@@ -165,17 +197,36 @@ func roundUp(v float64) float64 {
 // linePalette shows on light and dark, and leaves out the colours of the truth.
 var linePalette = []string{azure, "#009e73", "#cc79a7", "#8e6bbf", "#a89a2c", grey}
 
-func (l Line) path(keep func(schema.Time) bool, x func(schema.Time) float64, y func(float64) float64) string {
-	gaps := []schema.Time{0}
-	for i := 1; i < len(l.Times); i++ {
-		gaps = append(gaps, l.Times[i]-l.Times[i-1])
+func (l Line) span() schema.Window {
+	return schema.Window{Start: l.Times[0], End: l.Times[len(l.Times)-1]}
+}
+
+// medianStep returns the usual distance between times.
+func medianStep(times []schema.Time) schema.Time {
+	steps := []schema.Time{0}
+	for i := 1; i < len(times); i++ {
+		steps = append(steps, times[i]-times[i-1])
 	}
-	usual := stats.NearestRank(gaps, 0.5)
+	slices.Sort(steps)
+	return stats.NearestRank(steps, 0.5)
+}
+
+// path joins the points within a window. Those of a history lie farther apart, with
+// none missing.
+func (l Line) path(within, history schema.Window, x func(schema.Time) float64, y func(float64) float64) string {
+	seam, _ := slices.BinarySearch(l.Times, history.End+1)
+	coarse, fine := medianStep(l.Times[:seam]), medianStep(l.Times[seam:])
+	usualStep := func(from schema.Time) schema.Time {
+		if from <= history.End {
+			return max(coarse, fine)
+		}
+		return fine
+	}
 	var d canvas
 	// Of the points in one column of pixels, only new extremes are drawn.
 	column, least, most := -1.0, 0.0, 0.0
 	for i, t := range l.Times {
-		if !keep(t) {
+		if !within.Contains(t) {
 			continue
 		}
 		px, py := x(t), math.Round(y(l.Values[i])*10)/10
@@ -185,7 +236,7 @@ func (l Line) path(keep func(schema.Time) bool, x func(schema.Time) float64, y f
 			continue
 		}
 		least, most = min(least, py), max(most, py)
-		if d.Len() == 0 || gaps[i] > usual*3/2 {
+		if d.Len() == 0 || t-l.Times[i-1] > usualStep(l.Times[i-1])*3/2 {
 			d.printf("M%.1f %gh0", px, py)
 		} else {
 			d.printf("L%.1f %g", px, py)
