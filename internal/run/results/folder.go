@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -41,8 +43,11 @@ func Lock(dir string) (*Folder, error) {
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
-	held, err := lock.TryLock()
-	if err != nil {
+	// Running holds the lock for an instant, which must not turn a run away.
+	patience, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	held, err := lock.TryLockContext(patience, 10*time.Millisecond)
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
 	}
 	if !held {

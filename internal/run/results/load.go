@@ -31,6 +31,11 @@ func Load(dirs []string, withSteps bool) (*schema.Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, run := range runs {
+		if absent := absentShards(run); len(absent) > 0 {
+			return nil, missingShard(absent[0], run, slices.Concat(runs...))
+		}
+	}
 	return merge(runs, withSteps)
 }
 
@@ -136,7 +141,7 @@ func partsIn(dir string) ([]part, error) {
 		}
 	}
 	if len(parts) == 0 {
-		return nil, fmt.Errorf("%s holds no results: it has no %s (%s)", dir, headerFile, want)
+		return nil, fmt.Errorf("%s %w: it has no %s (%s)", dir, ErrNoResults, headerFile, want)
 	}
 	return parts, nil
 }
@@ -162,11 +167,18 @@ func joinShards(parts []part) ([][]part, error) {
 			}
 			dirs[p.Shard.Index] = p.dir
 		}
-		if i := slices.Index(dirs, ""); i >= 0 {
-			return nil, missingShard(Shard{i, len(dirs)}, run, parts)
-		}
 	}
 	return runs, nil
+}
+
+func absentShards(run []part) (absent []Shard) {
+	count := run[0].Shard.Count
+	for i := range count {
+		if !slices.ContainsFunc(run, func(p part) bool { return p.Shard.Index == i }) {
+			absent = append(absent, Shard{i, count})
+		}
+	}
+	return absent
 }
 
 func missingShard(s Shard, run, all []part) error {
