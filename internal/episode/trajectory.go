@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -12,7 +13,9 @@ import (
 type Trajectory struct {
 	Mode  schema.Mode `json:"mode"`
 	Guard string      `json:"guard,omitempty"`
-	Steps []Turn      `json:"steps"`
+	// Noise is set by whoever gave the episode its Apply as Options.Degrade.
+	Noise *Noise `json:"noise,omitempty"`
+	Steps []Turn `json:"steps"`
 	// The rest is set once the episode has ended.
 	Reward  float64         `json:"reward"`
 	Outcome *schema.Episode `json:"outcome,omitempty"`
@@ -20,6 +23,16 @@ type Trajectory struct {
 	RootCause string        `json:"root_cause_node,omitempty"`
 	Truth     *schema.Truth `json:"truth,omitempty"`
 }
+
+// Noise degrades an episode's telemetry in a way that a trajectory can record.
+type Noise struct {
+	schema.Condition
+	// Digest is that of the frozen case, on which the draws depend.
+	Digest string `json:"digest"`
+}
+
+// Apply is for Options.Degrade.
+func (n Noise) Apply(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, n.Digest, n.Condition) }
 
 // A Turn is an action as it was sent, and the text of the state that followed.
 type Turn struct {
@@ -29,13 +42,20 @@ type Turn struct {
 }
 
 // Replay simulates the incident afresh, and takes the same actions on it. The
-// episode must have had no option but a guard.
+// episode must have had no option but a guard and its Noise.
 func (t Trajectory) Replay() (Trajectory, error) {
 	c, err := Revive(t.Truth)
 	if err != nil {
 		return t, err
 	}
-	e, err := c.Start(t.Mode, Options{Guard: t.Guard})
+	options := Options{Guard: t.Guard}
+	if t.Noise != nil {
+		if err := t.Noise.Validate(); err != nil {
+			return t, err
+		}
+		options.Degrade = t.Noise.Apply
+	}
+	e, err := c.Start(t.Mode, options)
 	if err != nil {
 		return t, err
 	}
@@ -46,6 +66,7 @@ func (t Trajectory) Replay() (Trajectory, error) {
 	}
 	e.Finish()
 	again := e.Trajectory()
+	again.Noise = t.Noise
 	// Being shown the best play is no action.
 	again.Outcome.Assisted = t.Outcome != nil && t.Outcome.Assisted
 	return again, nil
