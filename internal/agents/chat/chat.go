@@ -166,6 +166,7 @@ func (c *Client) post(ctx context.Context, body map[string]any, r Request) (Repl
 				return false, nil
 			}
 			wait += rand.N(wait/4 + 1) // so that parallel trials do not return at once
+			announceRetry(ctx, attempts, response, wait)
 			return true, nil
 		},
 	}
