@@ -1,7 +1,6 @@
 package episode
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -57,10 +56,11 @@ func (n *names) place(name string) (place, error) {
 	return p, nil
 }
 
-// mostNamed is how many nodes a root cause may mention: itself and a victim.
-const mostNamed = 2
-
-var saysNoFault = regexp.MustCompile(`(?i)^\W*(none|no[ _-]fault|false[ _-]alarm)\b`)
+var (
+	saysNoFault   = regexp.MustCompile(`(?i)^\W*(none|no[ _-]fault|false[ _-]alarm)\b`)
+	saysNoneOf    = regexp.MustCompile(`(?i)^\W*none of\b`)
+	listSeparator = regexp.MustCompile(`(?i)[,;/]|\s(or|and)\s`)
+)
 
 // blame reads whom a resolution blames: a node, no fault at all, or neither.
 func (n *names) blame(m schema.Move) (node string, noFault bool) {
@@ -68,15 +68,31 @@ func (n *names) blame(m schema.Move) (node string, noFault bool) {
 		node, _ = n.Resolve(m.Service)
 		return node, node == "" && saysNoFault.MatchString(m.Service)
 	}
-	if saysNoFault.MatchString(m.RootCause) {
+	if saysNoFault.MatchString(m.RootCause) && !saysNoneOf.MatchString(m.RootCause) {
 		return "", true
 	}
-	found := n.Find(m.RootCause)
-	if len(found) == 0 {
-		found = n.Find(m.Fix)
+	for _, said := range []string{m.RootCause, m.Fix} {
+		if n.listsSuspects(said) {
+			return "", false
+		}
+		if found := n.Find(said); len(found) > 0 {
+			return found[0], false
+		}
 	}
-	if len(found) > mostNamed {
-		return "", false
+	return "", false
+}
+
+// listsSuspects tells "cache, web or db" from a sentence that goes on to name victims.
+func (n *names) listsSuspects(said string) bool {
+	items := listSeparator.Split(said, -1)
+	if _, isNode := n.Resolve(items[0]); !isNode {
+		return false
 	}
-	return cmp.Or(found...), false
+	bare := 0
+	for _, item := range items {
+		if _, isNode := n.Resolve(item); isNode {
+			bare++
+		}
+	}
+	return bare > 2
 }
