@@ -25,10 +25,19 @@ func TestErrorsOfTheOfficialClients(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 		w.Header().Set("Content-Type", "application/json")
+		if name == "cut" {
+			w.Header().Set("Content-Length", "1000")
+		}
 		w.WriteHeader(status)
 		fmt.Fprint(w, map[string]string{
 			"":       `{"error": {"message": "scripted"}}`,
 			"quota":  `{"error": {"message": "scripted", "type": "insufficient_quota", "code": "insufficient_quota"}}`,
+			"cut":    ": the start of a stream\n\n",
+			"event":  "event: error\ndata: {\"error\": {\"message\": \"overloaded\"}}\n\n",
+			"cap":    `{"error": {"type": "invalid_request_error", "message": "You have reached your specified API usage limits."}}`,
+			"day":    `{"error": {"message": "Rate limit reached on tokens per day (TPD)"}}`,
+			"call":   `{"error": {"message": "error parsing tool call: raw='insufficient_quota'"}}`,
+			"quote":  `{"error": {"message": "scripted", "failed_generation": "invalid api key"}}`,
 			"credit": `{"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}}`,
 		}[name])
 	}))
@@ -45,6 +54,17 @@ func TestErrorsOfTheOfficialClients(t *testing.T) {
 		{"anthropic drop", "provider", "APIConnectionError"},
 		{"anthropic 401", "fatal", "AuthenticationError"},
 		{"anthropic 400-credit", "fatal", "credit balance"},
+		{"openai 200-event", "provider", "overloaded"},
+		{"openai 200-cut", "provider", "RemoteProtocolError"},
+		{"anthropic 200-event", "provider", "overloaded"},
+		{"anthropic 200-cut", "provider", "RemoteProtocolError"},
+		{"openai 404", "fatal", "NotFoundError"},
+		{"anthropic 404", "fatal", "NotFoundError"},
+		{"anthropic 400-cap", "fatal", "usage limits"},
+		{"openai 429-day", "fatal", "per day"},
+		{"openai 500-call", "agent", "error parsing tool call"},
+		{"openai 400-quote", "agent", "BadRequestError"},
+		{"own drop", "agent", "RemoteProtocolError"},
 		{"openai 400", "agent", "BadRequestError"},
 	} {
 		_, err := play(t.Context(), a, c[0])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+import traceback
 
 __all__ = ["NoRoundsError", "ProviderError"]
 
@@ -42,19 +44,59 @@ def _provider_error(error: BaseException) -> ProviderError | None:
     return None
 
 
+# Providers agree on neither statuses nor codes, so their words decide, as in the llm agent.
+_NO_ACCESS = re.compile(
+    r"insufficient.(quota|balance|credits|funds)|credit.balance|billing.(hard.limit|not.active)"
+    r"|spend(ing)?.(limit|cap)|API usage limits|usage_limit_|(invalid|incorrect).(x-)?api.key"
+    r"|api.key.(not.valid|invalid)|model.not.found|invalid model|not a valid model",
+    re.IGNORECASE,
+)
+_DAILY = re.compile(r"per.?day|daily", re.IGNORECASE)
+_BAD_TOOL_CALL = re.compile(
+    r"tool_use_failed|output_parse_failed|json_validate_failed|error parsing tool call"
+    r"|failed to parse input at pos|output that does not match the expected",
+    re.IGNORECASE,
+)
+# From here on, an error repeats the model's words or the prompt's.
+_QUOTATION = re.compile(r"""failed_generation|flagged_input|raw=|['"]input['"]:""")
+
+
 def _from_client(error: BaseException) -> ProviderError | None:
     for name in ("openai", "anthropic"):
         client = sys.modules.get(name)  # If it is not loaded, it raised nothing.
+        if client is None:
+            continue
         message = f"{name}.{type(error).__name__}: {error}"
         if isinstance(error, getattr(client, "APIConnectionError", ())):
             return ProviderError(message)
-        if isinstance(error, getattr(client, "APIStatusError", ())):
-            status = getattr(error, "status_code", 0)
-            # A spent quota is a 429 from OpenAI and a 400 from Anthropic.
-            spent = "insufficient_quota" in message or "credit balance is too low" in message
-            if spent or status in (401, 402, 403):
-                return ProviderError(message, fatal=True)
-            # 200 is an error event in the middle of a stream.
-            if status in (200, 408, 429) or status >= 500:
-                return ProviderError(message)
+        if isinstance(error, getattr(client, "APIError", ())):
+            return _from_refusal(error, message)
+        if _broke_stream(error, name):
+            return ProviderError(message)
     return None
+
+
+def _from_refusal(error: BaseException, message: str) -> ProviderError | None:
+    # An error event in the middle of a stream has the status 200, or none.
+    status = getattr(error, "status_code", 200)
+    words = f"{getattr(error, 'code', '')} {_QUOTATION.split(message)[0]}"
+    if _BAD_TOOL_CALL.search(words):
+        return None
+    spent = _NO_ACCESS.search(words) or (status == 429 and _DAILY.search(words))
+    if spent or status in (401, 402, 403, 404):
+        return ProviderError(message, fatal=True)
+    if status in (200, 408, 409, 429) or status >= 500:
+        return ProviderError(message)
+    return None
+
+
+def _broke_stream(error: BaseException, client: str) -> bool:
+    """The clients let their HTTP library's errors through while they read a stream.
+
+    The same error from a request of the agent's own is the agent's.
+    """
+    if not any(kind.__name__ == "TransportError" for kind in type(error).__mro__):
+        return False
+    frames = traceback.walk_tb(error.__traceback__)
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    return any(module.partition(".")[0] == client for module in modules)
