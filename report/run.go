@@ -186,8 +186,7 @@ func (r *run) tally(sel selection) tally {
 			lost[t.Digest] = true
 		}
 		if t.Usage != nil {
-			usage.InputTokens += t.Usage.InputTokens
-			usage.OutputTokens += t.Usage.OutputTokens
+			usage.Add(*t.Usage)
 			sum.Usage, sum.WithUsage = &usage, sum.WithUsage+1
 		}
 		if t.CostUSD != nil {

@@ -24,6 +24,9 @@ type Diagnosis struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Transcript is shown with the trial and never scored.
 	Transcript string `json:"transcript,omitempty"`
+	// Messages are the agent's conversation with its model. They are kept for
+	// export, and never scored.
+	Messages []Message `json:"messages,omitempty"`
 }
 
 // Causes returns the node and change of each cause that d asserts, as it wrote them.
@@ -54,6 +57,15 @@ type ChainStep struct {
 type Usage struct {
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
+	// CachedTokens are those of InputTokens that the provider read from its cache.
+	CachedTokens int64 `json:"cached_tokens,omitempty"`
+}
+
+// Add adds the counts of other to u.
+func (u *Usage) Add(other Usage) {
+	u.InputTokens += other.InputTokens
+	u.OutputTokens += other.OutputTokens
+	u.CachedTokens += other.CachedTokens
 }
 
 // A Status says how a trial ended.

@@ -58,7 +58,7 @@ func verdict(r *schema.Results) string {
 	}
 	if t.Answer != nil {
 		answer := *t.Answer
-		answer.Transcript = ""
+		answer.Transcript, answer.Messages = "", nil
 		spelled, _ := json.Marshal(answer)
 		fmt.Fprintf(&b, "answer:  %s\n", spelled)
 	}

@@ -54,7 +54,7 @@ func (p *plan) describeRun() error {
 	for _, pl := range p.players {
 		p.header.Agents = append(p.header.Agents, pl.record)
 		if price, set := p.Config.PriceOf(pl.Agent); set {
-			p.header.Prices[pl.Name] = results.Price{Input: *price.Input, Output: *price.Output}
+			p.header.Prices[pl.Name] = results.Price{Input: *price.Input, Output: *price.Output, Cached: price.Cached}
 		}
 		if err := p.fingerprintAgent(pl, f); err != nil {
 			return err

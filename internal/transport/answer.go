@@ -29,12 +29,12 @@ func checkAnswer(d schema.Diagnosis) (schema.Diagnosis, error) {
 	if err != nil {
 		return schema.Diagnosis{}, err
 	}
-	transcript := clip(d.Transcript, maxTranscript)
-	d.Transcript = ""
+	transcript, messages := clip(d.Transcript, maxTranscript), boundMessages(d.Messages)
+	d.Transcript, d.Messages = "", nil
 	if data, _ := json.Marshal(d); len(data) > maxAnswer {
 		return schema.Diagnosis{}, fmt.Errorf("the answer has %d bytes, past the limit of %d (put long text in the transcript)", len(data), maxAnswer)
 	}
-	d.Transcript = transcript
+	d.Transcript, d.Messages = transcript, messages
 	return d, nil
 }
 
@@ -47,6 +47,7 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 		Others     json.RawMessage `json:"other_causes"`
 		Confidence json.RawMessage `json:"confidence"`
 		Transcript json.RawMessage `json:"transcript"`
+		Messages   json.RawMessage `json:"messages"`
 	}
 	if len(data) == 0 || string(data) == "null" {
 		return schema.Diagnosis{}, errors.New(`unreadable answer: the message lacks "diagnosis": {"root_cause_node": ...}`)
@@ -69,6 +70,10 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 	}
 	if json.Unmarshal(loose.Transcript, &d.Transcript) != nil {
 		d.Transcript = string(loose.Transcript)
+	}
+	d.Messages = readMessages(loose.Messages)
+	if d.Messages == nil {
+		d.Messages = readMessages(loose.Transcript)
 	}
 	return checkAnswer(d)
 }

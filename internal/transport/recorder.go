@@ -58,8 +58,8 @@ func (r *Recorder) ReportUsage(u schema.Usage) {
 	if r.usage == nil {
 		r.usage = &schema.Usage{}
 	}
-	r.usage.InputTokens += u.InputTokens
-	r.usage.OutputTokens += u.OutputTokens
+	u.CachedTokens = min(max(u.CachedTokens, 0), u.InputTokens)
+	r.usage.Add(u)
 }
 
 func plausible(u schema.Usage) bool {

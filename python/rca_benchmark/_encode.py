@@ -43,6 +43,7 @@ def _fields(value: Any) -> Mapping[Any, Any]:
 
 def diagnosis(result: Any) -> dict[str, Any]:
     """Returns a DiagnosisResult as the protocol has it."""
+    transcript = _list(result.transcript)
     return {
         "root_cause_node": jsonable(result.root_cause_node),
         "no_fault": bool(result.no_fault),
@@ -54,7 +55,8 @@ def diagnosis(result: Any) -> dict[str, Any]:
         "reasoning_chain": [_step(step) for step in _list(result.reasoning_chain)],
         "confidence": _confidence(result.confidence),
         "timed_out": bool(result.timed_out),
-        "transcript": _transcript(result.transcript),
+        "transcript": _transcript(transcript),
+        "messages": _messages(transcript),
     }
 
 
@@ -86,11 +88,20 @@ def _confidence(value: Any) -> Any:
 
 # rcabench keeps less than this; the cut here only keeps the message within its limit.
 _MAX_TRANSCRIPT = 1 << 20
+_MAX_MESSAGES = 4 << 20
 
 
-def _transcript(value: Any) -> str:
+def _messages(items: list[Any]) -> list[Any] | None:
+    """rcabench decides whether these are chat messages, and of which provider."""
+    if any(isinstance(item, str) for item in items):
+        return None
+    messages: list[Any] = jsonable(items)
+    return messages if len(json.dumps(messages)) <= _MAX_MESSAGES else None
+
+
+def _transcript(items: list[Any]) -> str:
     text = "\n\n".join(
-        item if isinstance(item, str) else _chat_message(jsonable(item)) for item in _list(value)
+        item if isinstance(item, str) else _chat_message(jsonable(item)) for item in items
     )
     if len(text) > _MAX_TRANSCRIPT:
         text = text[: _MAX_TRANSCRIPT // 2] + text[-_MAX_TRANSCRIPT // 2 :]

@@ -73,8 +73,10 @@ class Session:
         state: Message = reply["state"]
         return state
 
-    def report_usage(self, input_tokens: int, output_tokens: int) -> None:
-        usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    def report_usage(self, input_tokens: int, output_tokens: int, cached: int | None) -> None:
+        usage = {"input_tokens": int(input_tokens), "output_tokens": int(output_tokens)}
+        if cached:
+            usage["cached_tokens"] = int(cached)
         with self._turn:
             if not self._over:
                 self._send({"type": "usage", "usage": usage})

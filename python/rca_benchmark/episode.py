@@ -29,9 +29,14 @@ class EpisodeObservation(_Record):
         super().__init__(_records(state.get("situation") or state["ticket"]))
         self._session = session
 
-    def report_usage(self, input_tokens: int, output_tokens: int) -> None:
-        """Records the tokens of one call to a model. They are kept even if the trial fails."""
-        self._session.report_usage(int(input_tokens), int(output_tokens))
+    def report_usage(
+        self, input_tokens: int, output_tokens: int, cached_tokens: int | None = 0
+    ) -> None:
+        """Records the tokens of one call to a model. They are kept even if the trial fails.
+
+        input_tokens includes cached_tokens, and output_tokens includes the model's thinking.
+        """
+        self._session.report_usage(input_tokens, output_tokens, cached_tokens)
 
     def __str__(self) -> str:
         return str(self["text"])

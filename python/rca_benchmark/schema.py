@@ -101,9 +101,14 @@ class Observation:
         reply = self._session.supplement(request)
         return Supplement(self._session, reply["reply"]["results"], reply.get("trace_summary", ""))
 
-    def report_usage(self, input_tokens: int, output_tokens: int) -> None:
-        """Records the tokens of one call to a model. They are kept even if the trial fails."""
-        self._session.report_usage(int(input_tokens), int(output_tokens))
+    def report_usage(
+        self, input_tokens: int, output_tokens: int, cached_tokens: int | None = 0
+    ) -> None:
+        """Records the tokens of one call to a model. They are kept even if the trial fails.
+
+        input_tokens includes cached_tokens, and output_tokens includes the model's thinking.
+        """
+        self._session.report_usage(input_tokens, output_tokens, cached_tokens)
 
     def __str__(self) -> str:
         return "\n\n".join(part["text"].rstrip("\n") for part in self._parts)
@@ -157,4 +162,4 @@ class DiagnosisResult:
     candidates: Iterable[str] = ()
     """The next guesses after root_cause_node, best first."""
     transcript: Any = None
-    """Text, or a list of chat messages. It is shown with the trial and never scored."""
+    """Text, or a list of chat messages. It is shown and exported, and never scored."""

@@ -83,6 +83,7 @@ type Sweep struct {
 type Price struct {
 	Input  *float64 `yaml:"input" doc:"Per million input tokens"`
 	Output *float64 `yaml:"output" doc:"Per million output tokens"`
+	Cached *float64 `yaml:"cached" doc:"Per million input tokens that are read from the provider's cache; input if left out"`
 }
 
 // Run bounds a run.

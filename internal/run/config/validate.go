@@ -135,6 +135,9 @@ func (c *Config) validate() error {
 		if p := c.Prices[name]; p.Input == nil || p.Output == nil || !(*p.Input >= 0 && *p.Output >= 0 && *p.Input+*p.Output <= maxAmount) {
 			errs = append(errs, c.Errorf("prices."+name, "bad price of %q (want input and output, in US dollars per million tokens)", name))
 		}
+		if cached := c.Prices[name].Cached; cached != nil && !(0 <= *cached && *cached <= maxAmount) {
+			errs = append(errs, c.Errorf("prices."+name+".cached", "bad price of the cached tokens of %q (want US dollars per million tokens)", name))
+		}
 	}
 	return cmp.Or(errs...)
 }

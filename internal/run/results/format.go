@@ -76,6 +76,8 @@ func (h *Header) id() string {
 type Price struct {
 	Input  float64 `json:"input"`
 	Output float64 `json:"output"`
+	// Cached is nil if cached input costs the same as any other.
+	Cached *float64 `json:"cached,omitempty"`
 }
 
 // Cost returns what t cost in US dollars, or nil if that is unknown.
@@ -84,7 +86,12 @@ func (h *Header) Cost(t schema.Trial) *float64 {
 	if !priced || t.Usage == nil {
 		return t.CostUSD
 	}
-	return new((float64(t.Usage.InputTokens)*p.Input + float64(t.Usage.OutputTokens)*p.Output) / 1e6)
+	u := t.Usage
+	input := float64(u.InputTokens) * p.Input
+	if p.Cached != nil {
+		input = float64(u.InputTokens-u.CachedTokens)*p.Input + float64(u.CachedTokens)**p.Cached
+	}
+	return new((input + float64(u.OutputTokens)*p.Output) / 1e6)
 }
 
 // A Shard is one of Count parts of a run. Index counts from 0, and the zero
@@ -125,9 +132,10 @@ func (s Shard) String() string {
 // off without parsing them.
 type trialLine struct {
 	schema.Trial
-	Steps      []schema.Step `json:"steps"`
-	Stderr     string        `json:"stderr,omitempty"`
-	Transcript string        `json:"transcript,omitempty"`
+	Steps      []schema.Step    `json:"steps"`
+	Stderr     string           `json:"stderr,omitempty"`
+	Transcript string           `json:"transcript,omitempty"`
+	Messages   []schema.Message `json:"messages,omitempty"`
 }
 
 var bulkStart = []byte(`,"steps":[`)
@@ -137,6 +145,7 @@ func encodeTrial(t schema.Trial) ([]byte, error) {
 	if t.Answer != nil {
 		answer := *t.Answer
 		line.Transcript, answer.Transcript = answer.Transcript, ""
+		line.Messages, answer.Messages = answer.Messages, nil
 		line.Answer = &answer
 	}
 	data, err := json.Marshal(line)
@@ -164,7 +173,7 @@ func decodeTrial(data []byte, withSteps bool) (schema.Trial, error) {
 	}
 	t.Stderr = line.Stderr
 	if t.Answer != nil {
-		t.Answer.Transcript = line.Transcript
+		t.Answer.Transcript, t.Answer.Messages = line.Transcript, line.Messages
 	}
 	return t, nil
 }

@@ -43,4 +43,14 @@ func (s *Set) HideIn(t *schema.Trial, topology schema.Topology) {
 	for i := range a.Chain {
 		hide(&a.Chain[i].Node, &a.Chain[i].Text)
 	}
+	a.Messages = slices.Clone(a.Messages)
+	for i := range a.Messages {
+		m := &a.Messages[i]
+		hide(&m.Role, &m.Content, &m.Reasoning, &m.ToolCallID)
+		m.ToolCalls = slices.Clone(m.ToolCalls)
+		for j := range m.ToolCalls {
+			call := &m.ToolCalls[j]
+			hide(&call.ID, &call.Function.Name, &call.Function.Arguments)
+		}
+	}
 }
