@@ -1,4 +1,5 @@
-// Package chat is a client for OpenAI-compatible chat completions.
+// Package chat is a client for OpenAI-compatible chat completions, and for the
+// Responses API.
 //
 // Its job is to keep an endpoint's failures apart from a model's mistakes: it
 // retries what may pass, and reports the rest as an adapter.ProviderError. It has
@@ -35,6 +36,8 @@ const (
 	maxErrorText  = 500     // bytes
 	maxBackoff    = 30 * time.Second
 	maxRetryAfter = 5 * time.Minute
+	// minOutput is how far the tokens of a reply give way before the prompt has to.
+	minOutput = 1024
 )
 
 // ErrOverflow is wrapped by the error for a conversation too long for the model.
@@ -42,7 +45,7 @@ var ErrOverflow = errors.New("the prompt overflows the model's context")
 
 // Config sets up a Client.
 type Config struct {
-	// Endpoint is a full .../chat/completions URL or a base URL.
+	// Endpoint is a full .../chat/completions or .../responses URL, or a base URL.
 	Endpoint, Model, APIKey string
 	// Params go into each request's body. Nothing else optional does.
 	Params map[string]any
@@ -54,14 +57,26 @@ type Config struct {
 	Timeout time.Duration
 }
 
+// An api is one way to put a conversation to an endpoint.
+type api interface {
+	// path follows the base URL.
+	path() string
+	// fill adds the conversation to a body that holds the parameters.
+	fill(body map[string]any, r Request)
+	// reply reads the body of a 200. turn makes up the ids that a server leaves out.
+	reply(body []byte, turn int) (Reply, *failure)
+}
+
 // A Client is safe for concurrent use.
 type Client struct {
 	config   Config
-	url      *url.URL
+	base     *url.URL
 	http     *http.Client
 	answered atomic.Bool // whether the endpoint ever did
 
+	// These follow what the endpoint has refused.
 	mu      sync.Mutex
+	api     api
 	params  map[string]any
 	refused []string
 }
@@ -73,12 +88,14 @@ func New(config Config) (*Client, error) {
 		// The address is not repeated, since it may hold a secret.
 		return nil, errors.New("the model's endpoint is not a URL (want the form https://HOST/v1)")
 	}
-	if u.Path = cmp.Or(strings.TrimRight(u.Path, "/"), "/v1"); !strings.HasSuffix(u.Path, "/chat/completions") {
-		u.Path += "/chat/completions"
-	}
+	u.Path = cmp.Or(strings.TrimRight(u.Path, "/"), "/v1")
 	config.APIKey, config.Wait = strings.TrimSpace(config.APIKey), cmp.Or(config.Wait, time.Second)
-	c := &Client{config: config, url: u, http: cleanhttp.DefaultPooledClient(), params: map[string]any{}}
+	c := &Client{config: config, base: u, http: cleanhttp.DefaultPooledClient(), api: completions{}, params: map[string]any{}}
 	maps.Copy(c.params, config.Params)
+	if strings.HasSuffix(u.Path, responses{}.path()) {
+		c.api, c.params = responses{}, responsesParams(c.params)
+	}
+	u.Path = strings.TrimSuffix(u.Path, c.api.path())
 	c.http.Timeout = config.Timeout
 	// A redirect would turn the POST into a GET, or take the prompt elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -94,41 +111,51 @@ type Request struct {
 	OnUsage func(schema.Usage)
 }
 
-// Complete returns the model's next turn. Its error is ctx's, wraps ErrOverflow,
-// or is an *adapter.ProviderError. It never holds the key.
+// Complete returns the model's next turn. Its error is ctx's, or wraps ErrOverflow,
+// an *adapter.ProviderError or both. It never holds the key.
 func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
-	for {
+	for halvings := 0; ; {
 		c.mu.Lock()
-		body, refused := maps.Clone(c.params), slices.Clone(c.refused)
+		via, body, refused := c.api, maps.Clone(c.params), slices.Clone(c.refused)
 		c.mu.Unlock()
-		body["model"], body["messages"] = c.config.Model, r.Messages
-		var tools []any
-		for _, tool := range r.Tools {
-			tools = append(tools, map[string]any{"type": "function", "function": tool})
-			body["tools"] = tools
-		}
-		reply, f := c.post(ctx, body, r)
+		output := limitOutput(body, halvings)
+		body["model"] = c.config.Model
+		via.fill(body, r)
+		reply, f := c.post(ctx, via, body, r)
 		switch {
 		case f == nil:
 			reply.Refused = refused
+			if halvings > 0 {
+				reply.LoweredOutput = output
+			}
 			return reply, nil
 		case ctx.Err() != nil:
 			return Reply{}, ctx.Err()
+		case f.remedy == correctModel:
+			return Reply{Message: Message{Role: "assistant"}, Garbled: c.printable(f.message)}, nil
+		case (f.remedy == shorten || f.remedy == shortenForLimit) && output > minOutput:
+			halvings++
 		case f.remedy == shorten:
 			return Reply{}, fmt.Errorf("%w: %s", ErrOverflow, c.printable(f.message))
-		case f.remedy != rephrase || !c.adapt(body, f.message):
-			return Reply{}, &adapter.ProviderError{Message: c.url.Host + ": " + c.printable(f.message), Fatal: f.remedy == giveUpRun}
+		case f.remedy == shortenForLimit:
+			return Reply{}, fmt.Errorf("%w or its rate limit: %w", ErrOverflow, c.providerError(f))
+		case f.remedy != rephrase || !c.adapt(via, body, f.message):
+			return Reply{}, c.providerError(f)
 		}
 	}
 }
 
+func (c *Client) providerError(f *failure) error {
+	return &adapter.ProviderError{Message: c.base.Host + ": " + c.printable(f.message), Fatal: f.remedy == giveUpRun}
+}
+
 // post sends one body, with retries.
-func (c *Client) post(ctx context.Context, body map[string]any, r Request) (Reply, *failure) {
+func (c *Client) post(ctx context.Context, via api, body map[string]any, r Request) (Reply, *failure) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return Reply{}, &failure{giveUpRun, err.Error()}
 	}
-	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), data)
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath(via.path()).String(), data)
 	if err != nil {
 		return Reply{}, &failure{giveUpRun, err.Error()}
 	}
@@ -153,7 +180,7 @@ func (c *Client) post(ctx context.Context, body map[string]any, r Request) (Repl
 			if err != nil {
 				last = c.unreachable(ctx, err, attempts > c.config.Retries)
 			} else {
-				reply, last = c.read(response, r)
+				reply, last = c.read(via, response, r)
 			}
 			if last == nil || last.remedy != retry {
 				return false, nil
@@ -190,7 +217,7 @@ func (c *Client) unreachable(ctx context.Context, err error, lastAttempt bool) *
 	return f
 }
 
-func (c *Client) read(response *http.Response, r Request) (Reply, *failure) {
+func (c *Client) read(via api, response *http.Response, r Request) (Reply, *failure) {
 	c.answered.Store(true)
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse+1))
 	switch {
@@ -201,36 +228,21 @@ func (c *Client) read(response *http.Response, r Request) (Reply, *failure) {
 	case response.StatusCode != http.StatusOK:
 		return Reply{}, classify(response.StatusCode, body)
 	}
-	var parsed struct {
-		Choices []choice
-		Usage   struct {
-			Input  *int64 `json:"prompt_tokens"`
-			Output int64  `json:"completion_tokens"`
-		}
+	usage, isOllama := readUsage(body)
+	if usage != nil && r.OnUsage != nil {
+		r.OnUsage(*usage)
 	}
-	err = json.Unmarshal(body, &parsed)
-	if u := parsed.Usage; u.Input != nil && r.OnUsage != nil {
-		r.OnUsage(schema.Usage{InputTokens: *u.Input, OutputTokens: u.Output})
+	reply, f := via.reply(body, len(r.Messages))
+	if usage != nil {
+		reply.Prompt = measure(r.Messages, usage.InputTokens, isOllama)
 	}
-	if err != nil || len(parsed.Choices) == 0 {
-		return Reply{}, classify(http.StatusOK, body)
-	}
-	first := parsed.Choices[0]
-	switch {
-	case present(first.Error) != nil:
-		return Reply{}, classify(http.StatusOK, fmt.Appendf(nil, `{"error": %s}`, first.Error))
-	case first.Message == nil || first.FinishReason == "error":
-		return Reply{}, &failure{retry, "HTTP 200: the choice has no finished message"}
-	case first.FinishReason == "content_filter":
-		return Reply{}, &failure{giveUpCall, "HTTP 200: the provider's content filter withheld the reply"}
-	}
-	return first.reply(len(r.Messages)), nil
+	return reply, f
 }
 
 // printable removes the secrets that a server may echo, and only then cuts.
 func (c *Client) printable(message string) string {
-	password, _ := c.url.User.Password()
-	for _, secret := range []string{c.config.APIKey, password, c.url.RawQuery} {
+	password, _ := c.base.User.Password()
+	for _, secret := range []string{c.config.APIKey, password, c.base.RawQuery} {
 		if secret != "" {
 			message = strings.ReplaceAll(message, secret, "[secret]")
 		}

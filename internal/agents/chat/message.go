@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rcabench/rcabench/schema"
+
 	"github.com/rcabench/rcabench/internal/text"
 )
 
@@ -16,19 +18,29 @@ type Message struct {
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	// Some providers refuse a tool's result unless their reasoning comes back too.
+	Reasoning        json.RawMessage `json:"reasoning,omitempty"`
 	ReasoningContent json.RawMessage `json:"reasoning_content,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	// reasoningItems are the same for the Responses API.
+	reasoningItems []json.RawMessage
 }
 
-// A ToolCall is a model's call of a function.
+// Record returns the message as it is kept with a trial.
+func (m Message) Record() schema.Message {
+	record := schema.Message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
+	for _, reasoning := range []json.RawMessage{m.Reasoning, m.ReasoningContent} {
+		_ = json.Unmarshal(reasoning, &record.Reasoning) // only text is kept
+	}
+	for _, call := range m.ToolCalls {
+		record.ToolCalls = append(record.ToolCalls, call.ToolCall)
+	}
+	return record
+}
+
+// A ToolCall is a model's call of a function. Its arguments are always a JSON object,
+// and so can be sent back.
 type ToolCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name string `json:"name"`
-		// Arguments is always a JSON object, and so can be sent back.
-		Arguments string `json:"arguments"`
-	} `json:"function"`
+	schema.ToolCall
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 	// Malformed is set if what the model wrote was not a JSON object. Arguments is
 	// then empty: a server refuses a history that holds the original.
@@ -51,50 +63,54 @@ type Reply struct {
 	// Refused names the parameters that were set but not sent, since the model
 	// refuses them.
 	Refused []string
+	// LoweredOutput is the max_tokens that was sent, if the one set left the prompt no room.
+	LoweredOutput int
+	// Garbled is what the host said of a reply that it could not parse, and so withheld.
+	Garbled string
+	// Prompt is zero if the endpoint counts no tokens.
+	Prompt PromptSize
 }
 
-// choice is one of a response's choices, in the dialects that servers speak.
-type choice struct {
-	FinishReason string          `json:"finish_reason"`
-	Error        json.RawMessage `json:"error"`
-	Message      *struct {
-		Message
-		Content   json.RawMessage `json:"content"` // text, null or a list of parts
-		ToolCalls []struct {
-			ToolCall
-			Function struct {
-				Name      string          `json:"name"`
-				Arguments json.RawMessage `json:"arguments"` // an object, or text that holds one
-			} `json:"function"`
-		} `json:"tool_calls"`
-	} `json:"message"`
+// addCall takes arguments that are an object, or text that holds one.
+func (r *Reply) addCall(turn int, id, name string, arguments, extra json.RawMessage) {
+	call := ToolCall{ExtraContent: extra}
+	call.ID, call.Type = cmp.Or(id, fmt.Sprintf("call%03d%02d", turn, len(r.ToolCalls))), "function"
+	call.Function.Name = name
+	if json.Unmarshal(arguments, &call.Function.Arguments) != nil {
+		call.Function.Arguments = string(arguments)
+	}
+	var object map[string]any
+	if json.Unmarshal([]byte(call.Function.Arguments), &object) != nil || object == nil {
+		call.Function.Arguments, call.Malformed = "{}", true
+	}
+	r.ToolCalls = append(r.ToolCalls, call)
 }
 
-// reply tidies c. turn makes up the ids that a server leaves out.
-func (c choice) reply(turn int) Reply {
-	r := Reply{Message: Message{Role: "assistant"}, Cut: c.FinishReason == "length"}
+// Settled returns the content, less what may be a draft. A reply that was cut may be
+// reasoning with no tag, so it counts only if it opens with its one object.
+func (r Reply) Settled() string {
+	if !r.Cut {
+		return r.Content
+	}
+	opening := strings.TrimPrefix(strings.TrimLeft(r.Content, "`"), "json")
+	var first json.RawMessage
+	err := json.NewDecoder(strings.NewReader(opening)).Decode(&first)
+	if err != nil || first[0] != '{' || len(Objects(r.Content)) > 1 {
+		return ""
+	}
+	return string(first)
+}
+
+// contentOf reads text, null or a list of parts.
+func contentOf(raw json.RawMessage) string {
+	var content string
 	var parts []struct{ Text string }
-	if json.Unmarshal(c.Message.Content, &r.Content) != nil && json.Unmarshal(c.Message.Content, &parts) == nil {
+	if json.Unmarshal(raw, &content) != nil && json.Unmarshal(raw, &parts) == nil {
 		for _, p := range parts {
-			r.Content += p.Text
+			content += p.Text
 		}
 	}
-	r.Content = withoutThinking(r.Content)
-	for i, raw := range c.Message.ToolCalls {
-		call := raw.ToolCall
-		call.ID, call.Type = cmp.Or(call.ID, fmt.Sprintf("call%03d%02d", turn, i)), "function"
-		call.Function.Name = raw.Function.Name
-		if json.Unmarshal(raw.Function.Arguments, &call.Function.Arguments) != nil {
-			call.Function.Arguments = string(raw.Function.Arguments)
-		}
-		var object map[string]any
-		if json.Unmarshal([]byte(call.Function.Arguments), &object) != nil || object == nil {
-			call.Function.Arguments, call.Malformed = "{}", true
-		}
-		r.ToolCalls = append(r.ToolCalls, call)
-		r.ReasoningContent, r.ReasoningDetails = present(c.Message.ReasoningContent), present(c.Message.ReasoningDetails)
-	}
-	return r
+	return content
 }
 
 func present(raw json.RawMessage) json.RawMessage {

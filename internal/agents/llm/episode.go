@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -46,12 +45,10 @@ func (a *Agent) Play(ctx context.Context, s schema.State, c adapter.Controls) er
 
 // A Dialogue is a model's side of one episode.
 type Dialogue struct {
-	agent    *Agent
-	controls adapter.Controls
+	line     *line
 	opening  string
 	past     []exchange
 	findings []string
-	squeeze  int
 }
 
 // An exchange is a reply of the model, if it was asked, and what followed.
@@ -63,7 +60,7 @@ type exchange struct {
 
 // Begin starts a dialogue, which uses the controls only to report usage.
 func (a *Agent) Begin(first schema.State, c adapter.Controls) *Dialogue {
-	return &Dialogue{agent: a, controls: c, opening: first.Text()}
+	return &Dialogue{line: a.newLine(c.ReportUsage), opening: first.Text()}
 }
 
 // Tell adds the state that followed an action, whoever chose it.
@@ -84,24 +81,18 @@ func (d *Dialogue) Tell(s schema.State) {
 // Ask returns the model's next action as an object. The instruction is for this
 // turn alone.
 func (d *Dialogue) Ask(ctx context.Context, instruction string) (map[string]any, error) {
-	for {
-		request := d.request(instruction)
-		request.OnUsage = d.controls.ReportUsage
-		reply, err := d.agent.client.Complete(ctx, request)
-		if errors.Is(err, chat.ErrOverflow) && d.squeeze < maxSqueeze {
-			d.squeeze++
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		action := readAction(reply)
-		thought, _ := action["thought"].(string)
-		if thought = text.Clip(thought, maxThought); thought != "" {
-			action["thought"] = thought
-		}
-		d.past = append(d.past, exchange{reply: reply, thought: thought})
-		return action, nil
+	reply, err := d.line.complete(ctx, func() chat.Request { return d.request(instruction) })
+	if err != nil {
+		return nil, err
 	}
+	action := readAction(reply)
+	thought, _ := action["thought"].(string)
+	thought = text.Clip(thought, maxThought)
+	if thought != "" {
+		action["thought"] = thought
+	}
+	d.past = append(d.past, exchange{reply: reply, thought: thought})
+	return action, nil
 }
 
 var actionLine = regexp.MustCompile(`(?im)^[\s>*` + "`" + `]*(?:action[\s*]*:[\s*` + "`" + `]*)?(\w+\(.*\))[\s.*` + "`" + `]*$`)
@@ -115,7 +106,13 @@ func readAction(reply chat.Reply) map[string]any {
 		action["thought"] = reply.Content
 		return action
 	}
-	for _, object := range slices.Backward(chat.Objects(reply.Content)) {
+	switch {
+	case reply.Garbled != "":
+		return map[string]any{"action": "(a tool call that could not be parsed)"}
+	case reply.Cut && reply.Settled() == "":
+		return map[string]any{"action": "(a reply that ran past max_tokens)"}
+	}
+	for _, object := range slices.Backward(chat.Objects(reply.Settled())) {
 		if object["action"] != nil || object["action_type"] != nil || object["actionType"] != nil {
 			for key, value := range object {
 				var decoded any
@@ -138,20 +135,20 @@ func readAction(reply chat.Reply) map[string]any {
 func (d *Dialogue) request(instruction string) chat.Request {
 	told := func(i int) string {
 		limit := recentResult
-		if age := len(d.past) - 1 - i; age > 0 && d.squeeze > 0 || age > 1 && d.agent.strategy == "react" {
+		if age := len(d.past) - 1 - i; age > 0 && d.line.squeeze > 0 || age > 1 && d.line.strategy == "react" {
 			limit = olderResult
 		}
-		return cmp.Or(shorten(d.past[i].told, limit>>d.squeeze), "Noted.\n")
+		return cmp.Or(shorten(d.past[i].told, limit>>d.line.squeeze), "Noted.\n")
 	}
-	if d.agent.strategy == "tools" {
-		messages := []chat.Message{{Role: "system", Content: d.agent.episodePrompt + "\n\n" + moveToolFormat}, {Role: "user", Content: d.opening}}
+	if d.line.strategy == "tools" {
+		messages := []chat.Message{{Role: "system", Content: d.line.episodePrompt + "\n\n" + moveToolFormat}, {Role: "user", Content: d.opening}}
 		for i, past := range d.past {
 			if past.reply.Role == "" {
 				messages[len(messages)-1].Content += told(i)
 				continue
 			}
 			said, answer := past.reply.Message, chat.Message{Role: "user", Content: told(i)}
-			if said.Content = shorten(said.Content, recentResult>>d.squeeze); len(said.ToolCalls) > 0 {
+			if said.Content = shorten(said.Content, recentResult>>d.line.squeeze); len(said.ToolCalls) > 0 {
 				said.ToolCalls = said.ToolCalls[:1] // Only the first was made.
 				answer.Role, answer.ToolCallID = "tool", said.ToolCalls[0].ID
 			} else {
@@ -164,18 +161,18 @@ func (d *Dialogue) request(instruction string) chat.Request {
 	}
 	var b strings.Builder
 	b.WriteString(d.opening)
-	if d.agent.strategy == "prompting" && len(d.findings) > 0 {
-		b.WriteString("\n# Known so far\n" + shorten(strings.Join(d.findings, "\n")+"\n", recentResult>>d.squeeze))
+	if d.line.strategy == "prompting" && len(d.findings) > 0 {
+		b.WriteString("\n# Known so far\n" + shorten(strings.Join(d.findings, "\n")+"\n", recentResult>>d.line.squeeze))
 	}
 	for i, past := range d.past {
-		if d.agent.strategy == "react" {
-			fmt.Fprintf(&b, "\n# Turn %d\nYou thought: %s\n%s", i+1, shorten(cmp.Or(past.thought, "(nothing noted)"), maxThought>>d.squeeze), told(i))
+		if d.line.strategy == "react" {
+			fmt.Fprintf(&b, "\n# Turn %d\nYou thought: %s\n%s", i+1, shorten(cmp.Or(past.thought, "(nothing noted)"), maxThought>>d.line.squeeze), told(i))
 		} else if i == len(d.past)-1 {
 			b.WriteString("\n# Your latest action\n" + told(i))
 		}
 	}
 	return chat.Request{Messages: []chat.Message{
-		{Role: "system", Content: d.agent.episodePrompt + "\n\n" + moveFormat},
+		{Role: "system", Content: d.line.episodePrompt + "\n\n" + moveFormat},
 		{Role: "user", Content: b.String() + instruction},
 	}}
 }

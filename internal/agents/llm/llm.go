@@ -22,9 +22,10 @@ const maxCorrections = 2
 
 // An Agent is safe for concurrent trials.
 type Agent struct {
-	client           *chat.Client
-	strategy, prompt string
-	episodePrompt    string
+	client             *chat.Client
+	strategy, prompt   string
+	episodePrompt      string
+	shortensCutPrompts bool
 }
 
 // A turn is one reply of the model, and what it was told in return.
@@ -39,36 +40,37 @@ type turn struct {
 
 // A trial is the state of one investigation.
 type trial struct {
-	*Agent
+	*line
 	session     adapter.Session
 	observation string
 	roundsLeft  int
+	// firstBudget stays in the opening, so that the provider can cache what follows it.
+	firstBudget string
 	turns       []turn
-	// squeeze counts the times that the prompt overflowed, and was shortened.
-	squeeze    int
-	transcript strings.Builder
 }
 
 // Diagnose implements adapter.Agent.
 func (a *Agent) Diagnose(ctx context.Context, obs schema.Observation, s adapter.Session) (schema.Diagnosis, error) {
-	t := &trial{Agent: a, session: s, observation: obs.Text, roundsLeft: obs.MaxRounds}
+	t := &trial{line: a.newLine(s.ReportUsage), session: s, observation: obs.Text, roundsLeft: obs.MaxRounds}
 	if obs.Mode == schema.Full {
 		t.observation, t.roundsLeft = everything(obs), 0
 	}
+	t.firstBudget = t.budget()
 	d, err := t.run(ctx, obs.Mode == schema.Full)
-	d.Transcript = t.transcript.String()
+	d.Transcript, d.Messages = t.transcript.String(), t.messages()
 	return d, err
 }
 
 func (t *trial) run(ctx context.Context, full bool) (schema.Diagnosis, error) {
 	for corrections := 0; ; {
-		reply, err := t.complete(ctx)
+		reply, err := t.complete(ctx, t.conversation)
 		if err != nil {
 			return schema.Diagnosis{}, err
 		}
 		now := turn{reply: reply}
 		now.request, err = read(reply)
 		if err == nil && now.request.answer != nil {
+			t.turns = append(t.turns, now)
 			return *now.request.answer, nil
 		}
 		if err == nil && full {
@@ -83,40 +85,13 @@ func (t *trial) run(ctx context.Context, full bool) (schema.Diagnosis, error) {
 			corrections, now.note = 0, t.budget()
 		case corrections <= maxCorrections:
 			now.note = "That reply could not be used: " + err.Error() + "."
-			fmt.Fprintf(&t.transcript, "[harness] %s\n", now.note)
+			t.note("%s", now.note)
 		case errors.Is(err, adapter.ErrNoRounds):
 			return schema.Diagnosis{TimedOut: true}, nil
 		default:
 			return schema.Diagnosis{}, fmt.Errorf("the model gave %d unusable replies in a row: %w; the last was %q", corrections, err, shorten(reply.Content, 300))
 		}
 		t.turns = append(t.turns, now)
-	}
-}
-
-// complete asks the model, with a shorter prompt after each overflow.
-func (t *trial) complete(ctx context.Context) (chat.Reply, error) {
-	for {
-		request := t.conversation()
-		request.OnUsage = t.session.ReportUsage
-		reply, err := t.client.Complete(ctx, request)
-		if errors.Is(err, chat.ErrOverflow) && t.squeeze < maxSqueeze {
-			t.squeeze++
-			t.transcript.WriteString("[harness] The prompt overflowed the model's context, and was shortened.\n")
-			continue
-		}
-		if err != nil {
-			return reply, err
-		}
-		if len(t.turns) == 0 && len(reply.Refused) > 0 {
-			fmt.Fprintf(&t.transcript, "[harness] Not sent, since the model refuses it: %s.\n", strings.Join(reply.Refused, ", "))
-		}
-		if reply.Content != "" {
-			fmt.Fprintf(&t.transcript, "[model] %s\n", shorten(reply.Content, 4000))
-		}
-		for _, call := range reply.ToolCalls {
-			fmt.Fprintf(&t.transcript, "[model] %s %s\n", call.Function.Name, shorten(call.Function.Arguments, 4000))
-		}
-		return reply, nil
 	}
 }
 

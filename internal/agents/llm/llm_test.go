@@ -135,7 +135,7 @@ func TestLooseAnswers(t *testing.T) {
 	confidence := 0.8
 	want := schema.Diagnosis{
 		RootCause: "payment-db", FaultKind: "leak", Confidence: &confidence, Candidates: []string{"cart", "payment"},
-		Chain: []schema.ChainStep{{Text: "gateway is slow"}, {Node: "payment", Text: "waits"}}, Transcript: got.Transcript,
+		Chain: []schema.ChainStep{{Text: "gateway is slow"}, {Node: "payment", Text: "waits"}}, Transcript: got.Transcript, Messages: got.Messages,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)

@@ -29,7 +29,7 @@ var (
 	fullEpisodePrompt string
 
 	strategies = []string{"prompting", "react", "tools"}
-	optionKeys = []string{"strategy", "profile", "prompt_file", "temperature", "top_p", "max_tokens", "seed", "extra_body", "retries", "request_timeout"}
+	optionKeys = []string{"strategy", "profile", "prompt_file", "temperature", "top_p", "max_tokens", "seed", "extra_body", "retries", "request_timeout", "cut_prompt"}
 )
 
 // Config sets up an Agent.
@@ -58,6 +58,7 @@ func New(c Config) (*Agent, error) {
 		a.strategy, a.prompt, a.episodePrompt = "prompting", shortPrompt, shortEpisodePrompt
 	}
 	a.strategy = cmp.Or(o.choice("strategy", strategies), a.strategy)
+	a.shortensCutPrompts = o.choice("cut_prompt", []string{"stop", "shorten"}) == "shorten"
 	own := o.file("prompt_file")
 	a.prompt, a.episodePrompt = strings.TrimSpace(cmp.Or(own, a.prompt)), strings.TrimSpace(cmp.Or(own, a.episodePrompt))
 
@@ -144,7 +145,7 @@ func (o *options) body(key string) map[string]any {
 	if !isMap && o.values[key] != nil {
 		o.fail(key, "want keys with values")
 	}
-	for _, own := range []string{"model", "messages", "tools", "stream"} {
+	for _, own := range []string{"model", "messages", "input", "tools", "stream"} {
 		if _, set := given[own]; set {
 			o.fail(key, "%q cannot be set here", own)
 		}

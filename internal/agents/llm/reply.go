@@ -36,11 +36,14 @@ type object map[string]json.RawMessage
 
 // read makes sense of a reply. Its error is written for the model.
 func read(reply chat.Reply) (request, error) {
+	if reply.Garbled != "" {
+		return request{}, fmt.Errorf("the server could not parse it as a tool call (%s)", reply.Garbled)
+	}
 	if len(reply.ToolCalls) > 0 {
 		return readCalls(reply.ToolCalls)
 	}
 	// The last object counts: those before it are drafts and quotations.
-	for _, o := range slices.Backward(chat.Objects(reply.Content)) {
+	for _, o := range slices.Backward(chat.Objects(reply.Settled())) {
 		r := request{thought: object(o).text("thought")}
 		for _, item := range object(o).list("queries") {
 			r.asks = append(r.asks, ask{text: string(item)})
@@ -50,7 +53,7 @@ func read(reply chat.Reply) (request, error) {
 		if len(r.asks) == 0 {
 			r.answer, err = object(o).diagnosis()
 		}
-		if r.answer != nil || len(r.asks) > 0 {
+		if r.answer != nil || len(r.asks) > 0 || err != nil {
 			return r, err
 		}
 	}
@@ -91,6 +94,9 @@ func readCalls(calls []chat.ToolCall) (request, error) {
 // diagnosis returns nil unless o names a cause, says that there is none or gives up.
 // It mends the habits of models, and then reads the answer as any agent's is read.
 func (o object) diagnosis() (*schema.Diagnosis, error) {
+	if err := o.checkShape(); err != nil {
+		return nil, err
+	}
 	cause, noFault := o.text("root_cause_node", "root_cause"), strings.EqualFold(o.text("no_fault"), "true")
 	if slices.Contains([]string{"none", "null", "n/a"}, strings.ToLower(cause)) {
 		cause = ""
@@ -100,7 +106,7 @@ func (o object) diagnosis() (*schema.Diagnosis, error) {
 	} else if cause == "" && !noFault {
 		return nil, nil
 	} else if cause != "" && noFault {
-		return &schema.Diagnosis{}, errors.New(`an answer has "root_cause_node" or "no_fault": true, not both`)
+		return nil, errors.New(`an answer has "root_cause_node" or "no_fault": true, not both`)
 	}
 	answer := map[string]any{"root_cause_node": cause, "no_fault": noFault, "fault_kind": o.text("fault_kind"), "reasoning_chain": o.field("reasoning_chain")}
 	for _, key := range []string{"other_causes", "candidates"} {
@@ -125,6 +131,29 @@ func (o object) diagnosis() (*schema.Diagnosis, error) {
 	}
 	d, err := transport.ReadAnswer(data)
 	return &d, err
+}
+
+// checkShape refuses what would otherwise be scored as the name of a node or a change.
+func (o object) checkShape() error {
+	for _, key := range []string{"root_cause_node", "root_cause"} {
+		var name string
+		raw := o.field(key)
+		switch {
+		case raw == nil:
+			continue
+		case json.Unmarshal(raw, &name) != nil:
+			return fmt.Errorf("%q must be the name of one node, as a string", key)
+		case name == placeholder:
+			return fmt.Errorf("%q must be the name of a node, in place of %s", key, placeholder)
+		}
+		break
+	}
+	for _, key := range []string{"change", "fault_kind"} {
+		if raw := o.field(key); raw != nil && (raw[0] == '{' || raw[0] == '[') {
+			return fmt.Errorf("%q must be one string", key)
+		}
+	}
+	return nil
 }
 
 // otherChanges returns the change of each further cause, whether it is given with

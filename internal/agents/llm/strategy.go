@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/agents/chat"
 	"github.com/rcabench/rcabench/internal/protocol"
 	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/schema"
 )
 
 const (
 	queryTool  = "query"
 	answerTool = "submit_diagnosis"
+	// placeholder stands for a node in textFormat.
+	placeholder = "NODE"
 
 	// maxSqueeze is how many times a prompt is shortened before the trial fails.
 	maxSqueeze = 5
@@ -28,8 +32,8 @@ const (
 	textFormat = `Reply with one JSON object. To spend a round on up to 4 queries:
 {"thought": "what you know and why you ask", "queries": ["metrics NODE", "logs NODE level=warn", "traces NODE status=error", "events"]}
 To answer:
-{"root_cause_node": "NODE", "fault_kind": "one of the listed kinds", "other_causes": [], "candidates": ["NEXT_GUESS"], "reasoning_chain": [{"node": "NODE", "text": "what showed there"}], "confidence": 0.7}
-The chain has a step for each node from the page to the cause. If nothing is wrong, answer {"no_fault": true, "confidence": 0.7}.`
+{"root_cause_node": "NODE", "fault_kind": "one of the listed kinds", "change": "the id of the listed change that set it off, or none", "other_causes": [], "candidates": ["NEXT_GUESS"], "reasoning_chain": [{"node": "NODE", "text": "what showed there"}], "confidence": 0.7}
+The chain has a step for each node from the page to the cause. A further cause is {"node": "NODE", "change": "its id, or none"}. If nothing is wrong, answer {"no_fault": true, "confidence": 0.7}.`
 
 	toolsFormat = `Call query to investigate: the calls of one turn, up to 4, cost one round. Call submit_diagnosis to answer.`
 )
@@ -45,7 +49,7 @@ func (t *trial) conversation() chat.Request {
 	// The history gives way first, and the observation only after it.
 	opening := shorten(t.observation, len(t.observation)>>max(0, t.squeeze-min(len(t.turns), 2)))
 	if t.strategy == "tools" {
-		return t.asCalls(opening)
+		return chat.Request{Messages: t.asTurns(opening, t.fit, recentResult>>t.squeeze), Tools: tools}
 	}
 	var b strings.Builder
 	b.WriteString(opening)
@@ -67,22 +71,41 @@ func (t *trial) conversation() chat.Request {
 	}
 	b.WriteString("\n" + t.budget())
 	return chat.Request{Messages: []chat.Message{
-		{Role: "system", Content: t.prompt + "\n\n" + textFormat},
+		{Role: "system", Content: t.system()},
 		{Role: "user", Content: b.String()},
 	}}
 }
 
-func (t *trial) asCalls(opening string) chat.Request {
-	if len(t.turns) == 0 {
-		opening += "\n" + t.budget()
+func (t *trial) system() string {
+	if t.strategy == "tools" {
+		return t.prompt + "\n\n" + toolsFormat
 	}
-	messages := []chat.Message{{Role: "system", Content: t.prompt + "\n\n" + toolsFormat}, {Role: "user", Content: opening}}
+	return t.prompt + "\n\n" + textFormat
+}
+
+// messages is the whole trial as one conversation, with nothing cut.
+func (t *trial) messages() []schema.Message {
+	whole := func(result string, _ int) string { return result }
+	var messages []schema.Message
+	for _, m := range t.asTurns(t.observation, whole, math.MaxInt) {
+		messages = append(messages, m.Record())
+	}
+	return messages
+}
+
+// asTurns gives each reply and each result a message of its own. fit cuts the results,
+// and maxSaid the replies.
+func (t *trial) asTurns(opening string, fit func(result string, turn int) string, maxSaid int) []chat.Message {
+	messages := []chat.Message{{Role: "system", Content: t.system()}, {Role: "user", Content: opening + "\n" + t.firstBudget}}
 	for i, past := range t.turns {
 		said := past.reply.Message
-		said.Content = shorten(said.Content, recentResult>>t.squeeze)
+		said.Content = shorten(said.Content, maxSaid)
+		if past.request.answer != nil {
+			return append(messages, said)
+		}
 		results := slices.Clone(past.results)
 		for j := range results {
-			results[j] = t.fit(results[j], i)
+			results[j] = fit(results[j], i)
 		}
 		if len(said.ToolCalls) == 0 {
 			said.Content = cmp.Or(said.Content, "(no reply)") // servers refuse an empty turn
@@ -98,7 +121,7 @@ func (t *trial) asCalls(opening string) chat.Request {
 			messages = append(messages, chat.Message{Role: "tool", ToolCallID: call.ID, Content: content})
 		}
 	}
-	return chat.Request{Messages: messages, Tools: tools}
+	return messages
 }
 
 // age counts the rounds that were spent after turn i.
