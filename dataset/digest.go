@@ -16,11 +16,11 @@ import (
 
 // Digest identifies a bundle by its content, in 64 hexadecimal digits. It does
 // not depend on the order of nodes, edges or rows, nor on how they are stored.
-func Digest(b *schema.Bundle) string { return digest(canonical(b)) }
+func Digest(b *schema.Bundle) string { return digest(Canonical(b)) }
 
-// canonical returns b as a dataset gives it back. Whatever order its maker left
+// Canonical returns b as a dataset gives it back. Whatever order its maker left
 // could hint at the answer, and is gone.
-func canonical(b *schema.Bundle) *schema.Bundle {
+func Canonical(b *schema.Bundle) *schema.Bundle {
 	c := &schema.Bundle{Case: b.Case, Telemetry: b.Sorted()}
 	hasNoPoints := func(s schema.Series) bool { return len(s.Times) == 0 }
 	for _, table := range schema.Tables(b.Format) {

@@ -109,7 +109,7 @@ func (w *Writer) staged(name string) string {
 // unless t is nil. The id comes from the digest, so the same bundle cannot be added
 // twice. Add is safe for concurrent use, but not at the same time as Commit or Abort.
 func (w *Writer) Add(b *schema.Bundle, t *schema.Truth) (Entry, error) {
-	b = canonical(b)
+	b = Canonical(b)
 	if err := b.Validate(); err != nil {
 		return Entry{}, err
 	}

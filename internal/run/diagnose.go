@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/disguise"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/replay"
 	"github.com/rcabench/rcabench/internal/run/config"
@@ -51,8 +52,8 @@ func (s *frozenStage) scene(c schema.Condition, repeat int) (scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := disguiseOf(s.Digest, c, repeat)
-	scene.bundle, scene.shiftSeconds = d.apply(scene.bundle), d.shiftSeconds()
+	d := disguise.Of(s.Digest, c, repeat)
+	scene.bundle, scene.shiftSeconds = d.Apply(scene.bundle), d.ShiftSeconds()
 	return scene, nil
 }
 

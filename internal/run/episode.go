@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/disguise"
 	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/scenario"
@@ -73,7 +74,7 @@ func (s liveStage) scene(c schema.Condition, repeat int) (scene, error) {
 		return nil, fmt.Errorf("case %s: %w", s.ID, err)
 	}
 	scene := liveScene{Case: running, mode: s.mode}
-	scene.options.Shift = time.Duration(disguiseOf(s.Digest, c, repeat).shiftSeconds()) * time.Second
+	scene.options.Shift = time.Duration(disguise.Of(s.Digest, c, repeat).ShiftSeconds()) * time.Second
 	if c != clean {
 		scene.options.Degrade = func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, s.Digest, c) }
 	}

@@ -1,4 +1,5 @@
-package run
+// Package disguise keeps an agent from recognising a case that it has seen.
+package disguise
 
 import (
 	"encoding/hex"
@@ -15,22 +16,23 @@ import (
 
 const secondsInYear = 365 * 24 * 60 * 60
 
-// A disguise moves a case in time and renames its traces and spans, so that an
+// A Disguise moves a case in time and renames its traces and spans, so that an
 // agent cannot match one trial of a case with another by either. It depends only
 // on the case, the condition and the repeat: agents are compared on the same
 // rows, and resumed and sharded runs agree.
-type disguise uint64
+type Disguise uint64
 
-func disguiseOf(digest string, c schema.Condition, repeat int) disguise {
-	return disguise(xxh3.HashString(fmt.Sprintln(digest, c.NoiseLevel, c.MissingRatio, repeat)))
+// Of returns the disguise of one trial.
+func Of(digest string, c schema.Condition, repeat int) Disguise {
+	return Disguise(xxh3.HashString(fmt.Sprintln(digest, c.NoiseLevel, c.MissingRatio, repeat)))
 }
 
-// shiftSeconds goes back by up to a year, so that no case lies in the future.
-func (d disguise) shiftSeconds() int64 { return -1 - int64(d%secondsInYear) }
+// ShiftSeconds goes back by up to a year, so that no case lies in the future.
+func (d Disguise) ShiftSeconds() int64 { return -1 - int64(d%secondsInYear) }
 
 // renamer returns a function that keeps the usual lengths of ids: 16 digits, or 32.
 // A case has tens of thousands, so they are cut from one string of about size bytes.
-func (d disguise) renamer(size int) func(id string) string {
+func (d Disguise) renamer(size int) func(id string) string {
 	var all strings.Builder
 	all.Grow(size)
 	return func(id string) string {
@@ -50,8 +52,9 @@ func (d disguise) renamer(size int) func(id string) string {
 
 var spanID = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
 
-func (d disguise) apply(b *schema.Bundle) *schema.Bundle {
-	out := query.Retime(b, func(t schema.Time) schema.Time { return t.Add(time.Duration(d.shiftSeconds()) * time.Second) })
+// Apply returns a copy of b in disguise.
+func (d Disguise) Apply(b *schema.Bundle) *schema.Bundle {
+	out := query.Retime(b, func(t schema.Time) schema.Time { return t.Add(time.Duration(d.ShiftSeconds()) * time.Second) })
 	rename := d.renamer(64*len(out.Traces) + 32*len(out.Logs))
 	for i := range out.Traces {
 		s := &out.Traces[i]
