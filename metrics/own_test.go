@@ -61,7 +61,7 @@ func TestOwnMetrics(t *testing.T) {
 			t.Errorf("figure = %+v", f)
 		}
 	}
-	for i, lacks := range []bool{false, false, false, true, false} {
+	for i, lacks := range []bool{false, true, false, true, false} {
 		if s.Trial(i).Lacks(judge) != lacks {
 			t.Errorf("trial %d lacks a value: want %v", i, lacks)
 		}

@@ -48,15 +48,18 @@ func (t Trial) Value(m Metric) (float64, bool) {
 	return t.outcome.value(&m)
 }
 
-// Lacks reports whether a scored trial has no value on m although its case allows
-// one, as when an answer has no confidence or a model's usage is unknown.
+// Lacks reports whether a trial has no value on m although its case may allow one, as
+// after a provider error, or when an answer has no confidence.
 func (t Trial) Lacks(m Metric) bool {
 	m, ok := t.applicable(m)
-	if !ok || !t.Scored || m.due == nil {
+	switch {
+	case !ok:
 		return false
+	case !t.Scored:
+		return m.Score != nil || m.due == nil || m.due(t.outcome)
 	}
 	_, has := t.outcome.value(&m)
-	return !has && m.due(t.outcome)
+	return !has && m.due != nil && m.due(t.outcome)
 }
 
 func (t Trial) applicable(m Metric) (Metric, bool) {

@@ -24,6 +24,9 @@ const (
 	warn         = "WARNING"
 )
 
+// ErrInconclusive says that nothing failed, but that a pass would take more cases.
+var ErrInconclusive = errors.New("inconclusive")
+
 type checker struct {
 	*run
 	gate   Gate
@@ -36,7 +39,7 @@ type checker struct {
 // Check prints each verdict of g on r with its figure, and reports whether all
 // passed. An error means that there is no verdict: the gate is malformed, the run
 // is unfinished, a metric does not apply, the baseline is unlike the run, or
-// nothing failed but the cases are too few for g.MaxDrop.
+// nothing failed but the cases are too few, which is ErrInconclusive.
 func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	if err := g.validate(); err != nil {
 		return false, err
@@ -58,7 +61,7 @@ func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	case c.first[noVerdict] != "":
 		return false, errors.New("no verdict: " + c.first[noVerdict])
 	case c.first[fail] == "" && c.first[inconclusive] != "":
-		return false, errors.New("inconclusive: the cases are too few for --max-drop")
+		return false, fmt.Errorf("%w: %s", ErrInconclusive, c.first[inconclusive])
 	}
 	return c.first[fail] == "", nil
 }
@@ -69,37 +72,23 @@ func (c *checker) say(word, format string, args ...any) {
 	fmt.Fprintf(&c.out, "%-4s  %s\n", word, line)
 }
 
-func (c *checker) chooseAgents() error {
-	for _, name := range c.gate.Agents {
-		a, err := c.agent(name)
-		if err != nil {
-			return err
-		}
-		if !slices.Contains(c.agents, a) {
-			c.agents = append(c.agents, a)
-		}
-	}
-	if len(c.agents) == 0 {
-		c.agents = c.contestants()
+func (c *checker) chooseAgents() (err error) {
+	if c.agents, err = c.gated(c.gate.Agents); err != nil {
+		return err
 	}
 	if len(c.agents) == 0 {
 		return errors.New("the run is empty: it has no agent")
 	}
+	warnings := []string{wrap("the run ", c.stopText(), "")}
 	for _, a := range c.agents {
-		if err := c.require(c.run, a, ""); err != nil {
+		warning, err := c.complete(a, c.gate.AllowUnscored)
+		if err != nil {
 			return err
 		}
+		warnings = append(warnings, warning, c.retryText(a.Name))
 	}
-	return nil
-}
-
-func (c *checker) require(r *run, a schema.AgentRecord, where string) error {
-	warning, err := r.complete(a, c.gate.AllowUnscored)
-	if err != nil {
-		return fmt.Errorf("%s%w", where, err)
-	}
-	if warning != "" {
-		c.say(warn, "%s%s", where, warning)
+	for _, warning := range filled(warnings...) {
+		c.say(warn, "%s", warning)
 	}
 	return nil
 }
@@ -136,13 +125,21 @@ func (c *checker) threshold(sel selection, t threshold) {
 		c.say(noVerdict, "%s: %s does not apply: it %s", c.subject(sel), t.target, f.Reason)
 		return
 	}
+	lack, allowed := c.lacking(sel, m, c.gate.AllowUnscored)
+	if !allowed {
+		c.say(noVerdict, "%s: %s", c.subject(sel), lack)
+		return
+	}
+	// A run that stopped early must clear a threshold by more than chance, and cannot
+	// be said to have missed one.
+	bound := c.gate.Bound || c.stopped
 	value, what, relation := f.Value, "", [2]string{">=", "<"}
-	if c.gate.Bound {
+	if bound {
 		value, what = f.Low, "lower bound "
 	}
 	failed := value < t.limit-stats.Rounding
 	if m.LowerIsBetter {
-		if c.gate.Bound {
+		if bound {
 			value, what = f.High, "upper bound "
 		}
 		failed, relation = value > t.limit+stats.Rounding, [2]string{"<=", ">"}
@@ -150,6 +147,9 @@ func (c *checker) threshold(sel selection, t threshold) {
 	word, shown := pass, precise(m, value)
 	if failed {
 		word, relation[0] = fail, relation[1]
+	}
+	if failed && c.stopped {
+		word = inconclusive
 	}
 	// Rounding must not put a figure on the other side of its threshold.
 	if rounded, _ := strconv.ParseFloat(shown, 64); (rounded-t.limit)*(value-t.limit) <= 0 && rounded != value {
@@ -170,13 +170,8 @@ func (c *checker) threshold(sel selection, t threshold) {
 	if floor, ok := c.bestFloor(sel, m); ok && t.limit <= floor.Value+stats.Rounding {
 		c.say(warn, "the threshold %v for %s is at or below its floor: a guess that reads no telemetry (%s) gets %s", t.limit, t.target, floor.Guess, precise(m, floor.Value))
 	}
-	if m.Unit != "" {
-		if scored := keep(c.trials[selection{Agent: sel.Agent, Condition: sel.Condition}], func(i int) bool {
-			_, known := c.scores.Trial(i).Value(m)
-			return c.scores.Trial(i).Scored && !known
-		}); len(scored) > 0 {
-			c.say(warn, "%s: %s is unknown in %s, which the mean leaves out", c.subject(sel), m.Name, text.Count(len(scored), "trial"))
-		}
+	if lack != "" {
+		c.say(warn, "%s: %s", c.subject(sel), lack)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
@@ -15,11 +17,15 @@ type comparison struct {
 	sel, reference selection
 	metric         metrics.Metric
 	metrics.Difference
-	// corrected is the p-value after Holm's correction.
+	// corrected is the p-value after correcting for the other tests, and supported says
+	// that the difference is unlikely to be chance.
 	corrected float64
+	supported bool
 }
 
-func (c comparison) supported() bool { return c.Reason == "" && c.corrected <= stats.Alpha }
+// before and now are the means of the reference and of the row, on the shared cases.
+func (c comparison) before() float64 { return stat.Mean(c.Theirs, nil) }
+func (c comparison) now() float64    { return max(0, c.before()+c.Value) }
 
 func (c comparison) worse() bool { return c.Value < 0 != c.metric.LowerIsBetter }
 
@@ -41,14 +47,11 @@ func (r *run) compare(sel selection, base *run, agent string, m metrics.Metric) 
 	return comparison{sel: sel, reference: reference, metric: m, Difference: r.scores.Compare(sel, base.scores, reference, m)}
 }
 
-// correct applies Holm's correction for a family of tests that includes all.
-func correct(all []comparison, family int, p func(comparison) float64) {
-	raw := make([]float64, len(all))
-	for i, c := range all {
-		raw[i] = p(c)
-	}
+// correct applies Holm's correction for a family of two-sided tests that includes all.
+func correct(all []comparison, family int) {
+	raw := each(all, func(c comparison) float64 { return c.P })
 	for i, corrected := range stats.Holm(raw, max(family, len(all))) {
-		all[i].corrected = corrected
+		all[i].corrected, all[i].supported = corrected, corrected <= stats.Alpha
 	}
 }
 

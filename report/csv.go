@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
@@ -25,6 +26,9 @@ func writeCSV(w *bufio.Writer, s *summary) error {
 	columns := slices.Concat(trialColumns, s.scoreColumns())
 	if s.hasChanges() {
 		columns = append(columns, changeColumns...)
+	}
+	if s.hasBaseline() {
+		columns = append(columns, s.baselineColumns()...)
 	}
 	out := csv.NewWriter(w)
 	if err := out.Write(each(columns, func(c column) string { return inert(c.name) })); err != nil {
@@ -85,6 +89,30 @@ var changeColumns = []column{
 		}
 		return rivalText(*t.Rival)
 	}},
+}
+
+// baselineColumns say how the case of a trial stands to the baseline, over all repeats.
+func (s *summary) baselineColumns() []column {
+	type key struct {
+		sel    selection
+		digest string
+	}
+	before, since := map[key]string{}, map[key]string{}
+	for _, t := range s.headlineTests() {
+		for i, record := range t.Cases {
+			k := key{t.sel, record.Digest}
+			before[k], since[k] = exact(t.Theirs[i]), "same"
+			if t.Changes[i] < -stats.Rounding {
+				since[k] = "broken"
+			} else if t.Changes[i] > stats.Rounding {
+				since[k] = "fixed"
+			}
+		}
+	}
+	from := func(cells map[key]string) func(metrics.Trial) string {
+		return func(t metrics.Trial) string { return cells[key{selectionOf(t.Record), t.Case.Digest}] }
+	}
+	return []column{{"baseline_" + s.headline.Name, from(before)}, {"since_baseline", from(since)}}
 }
 
 func usageColumn(name string, count func(*schema.Usage) int64) column {

@@ -30,10 +30,11 @@ type story struct {
 	Scores table
 	metrics.Explanation
 
+	// Outcome is empty for a case with no truth.
+	Outcome string
+	Right   bool
+
 	record schema.CaseRecord
-	// outcome is empty for a case with no truth.
-	outcome string
-	right   bool
 }
 
 // Explain prints one trial of r: what was asked, what came back, the answer, the
@@ -120,8 +121,8 @@ func scoredStory(scores *metrics.Scores, i int, whole *schema.Trial) *story {
 		st.Answer.line("blamed", "the rival %s", rivalText(*rival))
 		st.Answer.line("ruled out", "%s", ruledOutText(*rival))
 	}
-	st.Explanation, st.outcome, st.right = verdict.Explain(), outcomeText(verdict), verdict.Right
-	st.Scores = table{Title: "Scores: " + st.outcome, Header: []string{"metric", "score", "why"}}
+	st.Explanation, st.Outcome, st.Right = verdict.Explain(), outcomeText(verdict), verdict.Right
+	st.Scores = table{Title: "Scores: " + st.Outcome, Header: []string{"metric", "score", "why"}}
 	for _, m := range scores.Metrics() {
 		if why, explained := st.Why[m.Name]; explained {
 			score := notApplicable

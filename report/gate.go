@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
@@ -32,9 +34,11 @@ type Gate struct {
 	Compare []string
 	// MaxDrop is a drop in accuracy that the cases must be enough to rule out.
 	MaxDrop *float64
-	// AllowUnscored is the share of an agent's trials that may be missing, or be
-	// provider errors.
+	// AllowUnscored is the share of the trials behind each figure that may be missing,
+	// be provider errors, or lack what the metric needs of the agent.
 	AllowUnscored float64
+	// AllowFewerCases gives a verdict although the run leaves out cases of Baseline.
+	AllowFewerCases bool
 	// Metrics are your own, which Min, Max and Compare can then name.
 	Metrics []metrics.Metric
 }
@@ -88,23 +92,22 @@ func (g Gate) validate() error {
 	return nil
 }
 
-// complete refuses an agent with more unscored trials than allowed, and otherwise
-// describes any that it has.
-func (r *run) complete(a schema.AgentRecord, allowed float64) (warning string, err error) {
-	missing, failed := r.unscored(a)
-	planned := r.planned(a)
-	state := fmt.Sprintf("of the %d trials of %s, %d have not run and %d ended in a provider error", planned, a.Name, missing, failed)
-	switch {
-	case planned == 0 || missing == planned:
-		return "", fmt.Errorf("the run is empty: %s has no trial", a.Name)
-	case missing+failed == 0:
-		return "", nil
-	case float64(missing+failed)/float64(planned) <= allowed:
-		return state + "; they are left out", nil
-	case missing > 0:
-		state = "the run is unfinished: " + state
-	default:
-		state = "the run has unscored trials: " + state
+// gated returns the agents that a gate names, or all the contestants. The name of an
+// agent that was swept over several models stands for each of its variants.
+func (r *run) gated(names []string) (agents []schema.AgentRecord, err error) {
+	for _, name := range names {
+		a, unknown := r.agent(name)
+		found := []schema.AgentRecord{a}
+		if unknown != nil {
+			found = keep(r.Agents, func(a schema.AgentRecord) bool { return strings.HasPrefix(a.Name, name+"/") })
+		}
+		if len(found) == 0 {
+			err = cmp.Or(err, unknown)
+		}
+		agents = append(agents, keep(found, func(a schema.AgentRecord) bool { return !slices.Contains(agents, a) })...)
 	}
-	return "", fmt.Errorf("%s (run the same command again, or allow a share with --allow-unscored)", state)
+	if len(agents) == 0 {
+		agents = r.contestants()
+	}
+	return agents, err
 }

@@ -29,13 +29,22 @@ var pageSource string
 
 type page struct {
 	Style             template.CSS
+	Opening           string
 	Verdict, Warnings []string
-	// Lead holds the scores and their differences, which the plots follow.
+	// Lead holds the tables that come before the plots.
 	Lead, Tables     []table
+	Pairs            []pagePair
 	Plots            []template.HTML
+	KindPlot         template.HTML
 	Cases            []pageCase
 	LeftOut          string
 	Command, Version string
+}
+
+type pagePair struct {
+	Pair
+	Anchor, Label string
+	Duet          *duet
 }
 
 type pageCase struct {
@@ -58,7 +67,17 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 })
 
 func writeHTML(w *bufio.Writer, s *summary) error {
+	pairs, err := s.pagePairs()
+	if err != nil {
+		return err
+	}
+	anchors := map[Pair]string{}
+	for _, p := range pairs {
+		anchors[p.Pair] = "#" + p.Anchor
+	}
+	s.options.PairLink = func(p Pair) string { return anchors[p] }
 	p := s.page()
+	p.Pairs = pairs
 	if err := s.addCases(&p); err != nil {
 		return err
 	}
@@ -67,8 +86,11 @@ func writeHTML(w *bufio.Writer, s *summary) error {
 
 // SummaryHTML writes the verdict, tables and plots of the HTML report, as a part
 // of another page. Its markup may change in any release.
-func SummaryHTML(w io.Writer, r *schema.Results) error {
-	s, err := summarise(r, Options{})
+func SummaryHTML(w io.Writer, r *schema.Results) error { return SummaryHTMLWith(w, r, Options{}) }
+
+// SummaryHTMLWith is SummaryHTML with options, such as a baseline.
+func SummaryHTMLWith(w io.Writer, r *schema.Results, o Options) error {
+	s, err := summarise(r, o)
 	if err != nil {
 		return err
 	}
@@ -91,18 +113,73 @@ func ExplainHTML(w io.Writer, r *schema.Results, t schema.Trial) error {
 }
 
 func (s *summary) page() page {
-	p := page{Style: template.CSS(draw.Style), Verdict: cutLines(s.verdict(), maxRows), Warnings: cutLines(s.warnings(), maxRows), Command: s.Command, Version: s.Version,
-		Plots: each(s.plots(), func(p plot) template.HTML { return template.HTML(p.svg) })}
-	if tables := each(s.tables(true), func(t table) table { return t.cut(maxRows) }); len(tables) > 0 {
-		lead := 1 + min(1, len(s.comparisons))
-		p.Lead, p.Tables = tables[:lead], tables[lead:]
+	bounded := func(t table) table { return t.cut(maxRows) }
+	p := page{
+		Style: template.CSS(draw.Style), Command: s.Command, Version: s.Version,
+		Opening: s.opening(), Verdict: cutLines(s.verdict(), maxRows), Warnings: cutLines(s.warnings(), maxRows),
+		Lead: each(s.leadTables(), bounded), Tables: each(s.tables(true), bounded),
+	}
+	for _, plot := range s.plots() {
+		if plot.file == kindFile {
+			p.KindPlot = template.HTML(plot.svg)
+		} else {
+			p.Plots = append(p.Plots, template.HTML(plot.svg))
+		}
 	}
 	return p
 }
 
+// wholeTrials returns some trials of r with their steps, by index.
+func (r *run) wholeTrials(indexes []int, fetch func([]schema.TrialKey) ([]schema.Trial, error)) (map[int]*schema.Trial, error) {
+	whole, at := map[int]*schema.Trial{}, map[schema.TrialKey]int{}
+	for _, i := range indexes {
+		whole[i], at[r.Trials[i].TrialKey] = &r.Trials[i], i
+	}
+	if fetch == nil || len(indexes) == 0 {
+		return whole, nil
+	}
+	fetched, err := fetch(each(indexes, func(i int) schema.TrialKey { return r.Trials[i].TrialKey }))
+	for _, t := range fetched {
+		whole[at[t.TrialKey]] = &t
+	}
+	return whole, err
+}
+
+func (s *summary) pagePairs() (shown []pagePair, err error) {
+	pairs := s.pairs()
+	pairs = pairs[:min(len(pairs), maxRows)]
+	fetchBefore := s.options.BaselineSteps
+	if s.base == s.run {
+		fetchBefore = s.options.Steps
+	}
+	now, errNow := s.wholeTrials(each(pairs, func(p pair) int { return p.now }), s.options.Steps)
+	before, errBefore := s.base.wholeTrials(each(pairs, func(p pair) int { return p.before }), fetchBefore)
+	if err := cmp.Or(errNow, errBefore); err != nil {
+		return nil, err
+	}
+	size := 0
+	for i, p := range pairs {
+		if size > pageBytes/2 {
+			break
+		}
+		ours, theirs := now[p.now], before[p.before]
+		d := newDuet(scoredStory(s.scores, p.now, ours), scoredStory(s.base.scores, p.before, theirs), ours, theirs)
+		shown = append(shown, pagePair{Pair: p.Pair, Anchor: fmt.Sprint("pair-", i+1), Label: s.label(selectionOf(ours)), Duet: d})
+		size += d.Now.size() + d.Before.size()
+	}
+	return shown, nil
+}
+
+func (st *story) size() (bytes int) {
+	for _, part := range slices.Concat(st.Steps, st.Extras, []passage{st.Answer, st.Truth}) {
+		bytes += len(part.Title) + len(part.Text)
+	}
+	return bytes
+}
+
 func newPageTrial(st *story, t *schema.Trial) pageTrial {
 	marks := draw.Marks{Limit: graphNodes, Page: st.record.Page.Node, Truth: st.record.Truth, Named: st.Named, Answer: st.Explanation.Answer}
-	return pageTrial{Answer: clip(answerText(t), cellRunes), Outcome: st.outcome, Right: st.right, Story: st,
+	return pageTrial{Answer: clip(answerText(t), cellRunes), Outcome: st.Outcome, Right: st.Right, Story: st,
 		Graph: template.HTML(draw.Graph(st.record.Topology, marks))}
 }
 
@@ -121,11 +198,9 @@ func (s *summary) trialsByCase() [][]int {
 			}
 		}
 	}
-	for _, c := range s.comparisons {
-		for i, record := range c.Cases {
-			if s.hasBaseline() && c.metric.Name == s.headline.Name && c.Changes[i] < 0 {
-				weight[record.Digest] += len(s.Trials)
-			}
+	for _, p := range s.pairs() {
+		if p.Broken {
+			weight[p.Now.Digest] += len(s.Trials)
 		}
 	}
 	cases := keep(s.Cases, func(c schema.CaseRecord) bool { return len(byDigest[c.Digest]) > 0 })
@@ -136,19 +211,9 @@ func (s *summary) trialsByCase() [][]int {
 func (s *summary) addCases(p *page) error {
 	cases := s.trialsByCase()
 	all := slices.Concat(cases...)
-	whole := map[schema.TrialKey]schema.Trial{}
-	var keys []schema.TrialKey
-	for _, i := range all[:min(len(all), pageTrials)] {
-		whole[s.Trials[i].TrialKey], keys = s.Trials[i], append(keys, s.Trials[i].TrialKey)
-	}
-	if s.options.Steps != nil {
-		fetched, err := s.options.Steps(keys)
-		if err != nil {
-			return err
-		}
-		for _, t := range fetched {
-			whole[t.TrialKey] = t
-		}
+	whole, err := s.wholeTrials(all[:min(len(all), pageTrials)], s.options.Steps)
+	if err != nil {
+		return err
 	}
 	shown, size := 0, 0
 	for _, trials := range cases {
@@ -164,20 +229,17 @@ func (s *summary) addCases(p *page) error {
 			if verdict.Right {
 				c.Right++
 			}
-			t, fetched := whole[s.Trials[i].TrialKey]
+			t, fetched := whole[i]
 			if !fetched || size > pageBytes {
 				continue
 			}
-			st := scoredStory(s.scores, i, &t)
-			trial := newPageTrial(st, &t)
-			trial.Label = s.label(selectionOf(&t))
+			st := scoredStory(s.scores, i, t)
+			trial := newPageTrial(st, t)
+			trial.Label = s.label(selectionOf(t))
 			if s.Repeats > 1 {
 				trial.Label += fmt.Sprint(", repeat ", t.Repeat)
 			}
-			c.Trials, shown, size = append(c.Trials, trial), shown+1, size+len(trial.Graph)
-			for _, part := range slices.Concat(st.Steps, st.Extras, []passage{st.Answer, st.Truth}) {
-				size += len(part.Title) + len(part.Text)
-			}
+			c.Trials, shown, size = append(c.Trials, trial), shown+1, size+len(trial.Graph)+st.size()
 		}
 		if len(c.Trials) == 0 {
 			break

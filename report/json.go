@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"unicode"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -14,18 +16,21 @@ import (
 const jsonFormat = 1
 
 type jsonReport struct {
-	Format      int              `json:"format"`
-	Version     string           `json:"version"`
-	Command     string           `json:"command"`
-	Mode        schema.Mode      `json:"mode"`
-	Cases       int              `json:"cases"`
-	Repeats     int              `json:"repeats"`
-	HopRange    int              `json:"hop_range"`
-	Finished    bool             `json:"finished"`
-	Verdict     []string         `json:"verdict"`
-	Warnings    []string         `json:"warnings"`
-	Agents      []jsonAgent      `json:"agents"`
-	Comparisons []jsonComparison `json:"comparisons"`
+	Format      int                `json:"format"`
+	Version     string             `json:"version"`
+	Command     string             `json:"command"`
+	Mode        schema.Mode        `json:"mode"`
+	Cases       int                `json:"cases"`
+	Repeats     int                `json:"repeats"`
+	HopRange    int                `json:"hop_range"`
+	Finished    bool               `json:"finished"`
+	Verdict     []string           `json:"verdict"`
+	Warnings    []string           `json:"warnings"`
+	Agents      []jsonAgent        `json:"agents"`
+	Comparisons []jsonComparison   `json:"comparisons"`
+	Runs        []schema.RunRecord `json:"runs,omitempty"`
+	// Changed lists the settings that differ from the baseline's.
+	Changed []setting `json:"changed,omitempty"`
 }
 
 // A jsonAgent has at its top the most degraded of its conditions.
@@ -65,6 +70,13 @@ type jsonComparison struct {
 	Supported  bool       `json:"supported"`
 	Up         int        `json:"up"`
 	Down       int        `json:"down"`
+	// Slice is the type, difficulty, family or fault kind, if the figure is of one.
+	Slice string `json:"slice,omitempty"`
+	// Gate is the verdict of check on the figure, if it is gated.
+	Gate string `json:"gate,omitempty"`
+	// Broken and Fixed hold the ids of the cases that got worse, and better.
+	Broken []string `json:"broken"`
+	Fixed  []string `json:"fixed"`
 }
 
 func writeJSON(w *bufio.Writer, s *summary) error {
@@ -86,11 +98,30 @@ func writeJSON(w *bufio.Writer, s *summary) error {
 		}
 		return agent
 	})
-	doc.Comparisons = each(s.comparisons, func(c comparison) jsonComparison {
-		up, down := c.changed()
-		return jsonComparison{Agent: c.sel.Agent, Against: c.reference.Agent, InBaseline: s.base != s.run, Condition: c.sel.Condition,
-			Metric: c.metric.Name, Difference: toJSON(c.Figure), P: c.P, PCorrected: c.corrected, Supported: c.supported(), Up: up, Down: down}
-	})
+	doc.Comparisons, doc.Runs = each(s.differences(), s.jsonComparison), s.Runs
+	if s.hasRecords() {
+		doc.Changed = changedSettings(s.base.Runs, s.Runs)
+	}
+	return encodeJSON(w, doc)
+}
+
+func (s *summary) jsonComparison(t test) jsonComparison {
+	c := jsonComparison{Agent: t.sel.Agent, Against: t.reference.Agent, InBaseline: s.base != s.run, Condition: t.sel.Condition,
+		Metric: t.metric.Name, Slice: sliceName(t.sel.Slice), Difference: toJSON(t.Figure),
+		P: t.P, PCorrected: t.corrected, Supported: t.supported, Gate: strings.ToLower(t.word),
+		Broken: []string{}, Fixed: []string{}}
+	c.Up, c.Down = t.changed()
+	for i, gain := range t.gains().Differences {
+		if gain < -stats.Rounding {
+			c.Broken = append(c.Broken, t.Cases[i].ID)
+		} else if gain > stats.Rounding {
+			c.Fixed = append(c.Fixed, t.Cases[i].ID)
+		}
+	}
+	return c
+}
+
+func encodeJSON(w *bufio.Writer, doc any) error {
 	data, err := json.MarshalIndent(doc, "", "  ")
 	if err != nil {
 		return err

@@ -45,8 +45,12 @@ func writeMarkdown(w *bufio.Writer, s *summary) error {
 		// Indented, the command cannot end its block whatever it holds.
 		foot = fmt.Sprintf("## Reproduce\n\n    %s\n\n%s", strings.ReplaceAll(clip(text.Block(s.Command), 2000), "\n", "\n    "), foot)
 	}
-	sections := []*section{markdownLines("**%s**\n\n", s.verdict()), markdownLines("> Warning: %s\n\n", s.warnings())}
-	for _, t := range s.tables(true) {
+	sections := []*section{
+		markdownLines("%s\n\n", []string{s.opening()}),
+		markdownLines("**%s**\n\n", s.verdict()),
+		markdownLines("> Warning: %s\n\n", s.warnings()),
+	}
+	for _, t := range slices.Concat(s.leadTables(), s.tables(true)) {
 		sections = append(sections, &section{write: func(b *strings.Builder, limit int) error { return markdownTable(b, t.cut(limit)) }})
 	}
 	for _, part := range sections {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rcabench/rcabench/internal/draw"
 	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -30,136 +32,151 @@ func Plots(r *schema.Results) (map[string][]byte, error) {
 	return files, nil
 }
 
+// kindFile is the plot that a page keeps for last, since it is long.
+const kindFile = "fault-kinds.svg"
+
 func (s *summary) plots() []plot {
-	if len(s.leaders) == 0 {
+	if len(s.standings) == 0 {
 		return nil
 	}
 	noise := func(c *schema.Condition) *float64 { return &c.NoiseLevel }
 	missing := func(c *schema.Condition) *float64 { return &c.MissingRatio }
 	return keep([]plot{
 		{strings.ReplaceAll(s.headline.Name, "_", "-") + ".svg", s.headlinePlot()},
+		{"cost.svg", s.costPlot()},
 		{"noise.svg", s.conditionPlot("noise level", noise)},
 		{"missing-data.svg", s.conditionPlot("missing data ratio", missing)},
-		{"cost.svg", s.costPlot()},
-		{"fault-kinds.svg", s.kindPlot()},
+		{kindFile, s.kindPlot()},
 	}, func(p plot) bool { return p.svg != "" })
 }
 
-func (s *summary) newPlot(title string) draw.Plot {
-	floor, ok := s.bestFloor(s.leaders[0], s.headline)
+// plotFloor is that of the row with the most cases.
+func (s *summary) plotFloor() draw.Floor {
+	widest := slices.MaxFunc(s.rows, func(a, b selection) int { return s.figure(a, s.headline).N - s.figure(b, s.headline).N })
+	floor, ok := s.bestFloor(widest, s.headline)
 	if !ok {
-		return draw.Plot{Title: title}
+		return draw.Floor{}
 	}
-	return draw.Plot{Title: title, Floor: floor.Value, FloorLabel: fmt.Sprintf("floor: %s, %.2f", floor.Guess, floor.Value)}
+	return draw.Floor{Value: floor.Value, Label: fmt.Sprintf("floor: %s, %.2f", floor.Guess, floor.Value)}
 }
 
-// addSeries plots the headline metric of some rows of one agent.
-func (s *summary) addSeries(p *draw.Plot, name string, rows []selection, x func(selection) float64) {
-	rows = keep(rows, func(sel selection) bool { return s.figure(sel, s.headline).N > 0 })
-	if len(rows) == 0 || len(p.Series) == maxSeries {
-		return
+func (s *summary) scored(rows []selection) []selection {
+	return keep(rows, func(sel selection) bool { return s.figure(sel, s.headline).N > 0 })
+}
+
+// lastRows returns the most degraded row of each agent, and words for a title that say
+// which that is. A row is named for its condition only where they differ.
+func (s *summary) lastRows() (rows []selection, under string, name func(selection) string) {
+	for _, a := range s.Agents {
+		if own := s.scored(ofAgent(s.rows, a.Name)); len(own) > 0 && len(rows) < maxSeries {
+			rows = append(rows, own[len(own)-1])
+		}
 	}
-	p.Series = append(p.Series, draw.Series{
+	if conditions := conditionsOf(rows); len(conditions) == 1 {
+		return rows, ", " + conditionText(conditions[0]), func(sel selection) string { return s.name(sel.Agent) }
+	}
+	return rows, "", s.label
+}
+
+func pointAt(x float64, f metrics.Figure) draw.Point {
+	return draw.Point{X: x, Y: f.Value, Low: f.Low, High: f.High}
+}
+
+// series plots the headline metric of some scored rows of one agent. Its name counts
+// its cases where they are not all.
+func (s *summary) series(name string, rows []selection, x func(selection) float64) draw.Series {
+	cases := each(rows, func(sel selection) int { return s.figure(sel, s.headline).N })
+	if least := slices.Min(cases); least < len(s.Cases) {
+		name += ", " + text.Count(least, "case")
+	}
+	return draw.Series{
 		Name:   name,
-		Colour: slices.IndexFunc(s.Agents, func(a schema.AgentRecord) bool { return a.Name == rows[0].Agent }),
-		Points: each(rows, func(sel selection) draw.Point {
-			f := s.figure(sel, s.headline)
-			return draw.Point{X: x(sel), Y: f.Value, Low: f.Low, High: f.High}
-		}),
-	})
+		Look:   slices.IndexFunc(s.Agents, func(a schema.AgentRecord) bool { return a.Name == rows[0].Agent }),
+		Points: each(rows, func(sel selection) draw.Point { return pointAt(x(sel), s.figure(sel, s.headline)) }),
+	}
 }
 
 func (s *summary) headlinePlot() string {
-	title := s.headlineTitle() + " with 95% intervals, " + text.Count(len(s.Cases), "case")
-	if conditions := conditionsOf(s.rows); len(conditions) == 1 {
-		title += ", " + conditionText(conditions[0])
-	}
-	p := s.newPlot(title)
-	for _, sel := range s.rows {
-		s.addSeries(&p, s.label(sel), []selection{sel}, func(selection) float64 { return 0 })
-	}
-	return p.Intervals()
+	rows, under, name := s.lastRows()
+	series := each(rows, func(sel selection) draw.Series {
+		return s.series(name(sel), []selection{sel}, func(selection) float64 { return 0 })
+	})
+	return draw.Intervals(s.headlineTitle()+" with 95% intervals, "+s.casesText()+under, series, s.plotFloor())
 }
 
-// conditionPlot draws a line for each agent and each value of the other setting.
-// A run with one degraded condition has no such line, and joins it to the clean.
+// conditionPlot has a panel for each value of the other setting, so that a line shows
+// the effect of one setting alone. The clean run belongs only where the other is 0.
 func (s *summary) conditionPlot(setting string, of func(*schema.Condition) *float64) string {
-	p := s.newPlot(s.headlineTitle() + " against " + setting)
-	axis := setting
+	plot := draw.Lines{Title: s.headlineTitle() + " against " + setting + ", " + s.casesText(), XLabel: setting, Floor: s.plotFloor()}
 	x := func(sel selection) float64 { return *of(&sel.Condition) }
-	rest := func(c schema.Condition) schema.Condition { *of(&c) = 0; return c }
-	for _, a := range s.Agents {
-		own := ofAgent(s.all, a.Name)
-		var lines [][]selection
-		for _, held := range conditionsOf(each(own, func(sel selection) selection { return selection{Condition: rest(sel.Condition)} })) {
-			line := keep(own, func(sel selection) bool { return rest(sel.Condition) == held })
-			if held != clean && x(line[0]) > 0 && own[0].Condition == clean {
-				// Its first point differs in both settings, which the axis or the name says.
-				line = append([]selection{own[0]}, line...)
-			}
+	rest := func(sel selection) selection {
+		*of(&sel.Condition) = 0
+		return sel
+	}
+	for _, held := range conditionsOf(each(s.all, rest)) {
+		panel := draw.Panel{Caption: "With " + conditionText(held)}
+		if held == clean {
+			panel.Caption = "With nothing else degraded"
+		}
+		for _, a := range s.Agents[:min(len(s.Agents), maxSeries)] {
+			line := keep(s.scored(ofAgent(s.all, a.Name)), func(sel selection) bool { return rest(sel).Condition == held })
+			slices.SortFunc(line, func(a, b selection) int { return cmp.Compare(x(a), x(b)) })
 			if len(line) > 1 {
-				lines = append(lines, line)
+				panel.Series = append(panel.Series, s.series(s.name(a.Name), line, x))
 			}
 		}
-		for _, line := range lines {
-			name := s.name(a.Name)
-			if held := rest(line[1].Condition); held != clean && len(lines) > 1 {
-				name += " (" + conditionText(held) + ")"
-			} else if held != clean {
-				axis = fmt.Sprintf("%s (with %s)", setting, conditionText(held))
-				if line[0].Condition == clean {
-					axis = fmt.Sprintf("%s (0 is clean; the rest have %s)", setting, conditionText(held))
-				}
-			}
-			s.addSeries(&p, name, line, x)
+		if len(panel.Series) > 0 {
+			plot.Panels = append(plot.Panels, panel)
 		}
 	}
-	if len(p.Series) == 0 {
+	if len(plot.Panels) == 0 {
 		return ""
 	}
-	return p.Against(axis)
+	return plot.SVG()
 }
 
-// costPlot uses the first kind of cost that any agent has. An agent has one
-// colour, so it gets one point: that of its last condition.
+// costPlot uses the first kind of cost that any agent has. The others stand aside.
 func (s *summary) costPlot() string {
-	rows := keep(s.rows, func(sel selection) bool { own := ofAgent(s.rows, sel.Agent); return sel == own[len(own)-1] })
-	title, name := s.headlineTitle()+" against cost", s.label
-	if conditions := conditionsOf(rows); len(conditions) == 1 {
-		title, name = title+s.under(conditions[0]), func(sel selection) string { return s.name(sel.Agent) }
-	}
-	for _, cost := range []struct{ metric, label string }{{"cost_usd", "US dollars"}, {"tokens", "tokens"}, {"seconds", "seconds"}} {
-		m, p := metric(cost.metric), s.newPlot(title)
-		for _, sel := range keep(rows, func(sel selection) bool { return s.figure(sel, m).N > 0 }) {
-			s.addSeries(&p, name(sel), []selection{sel}, func(sel selection) float64 { return s.figure(sel, m).Value })
+	rows, under, name := s.lastRows()
+	for _, cost := range costs {
+		x := func(sel selection) float64 {
+			if f := s.figure(sel, metric(cost.metric)); f.N > 0 {
+				return f.Value
+			}
+			return math.NaN()
 		}
-		if len(p.Series) > 0 {
-			return p.Against(cost.label + " per trial")
+		if slices.ContainsFunc(rows, func(sel selection) bool { return !math.IsNaN(x(sel)) }) {
+			series := each(rows, func(sel selection) draw.Series { return s.series(name(sel), []selection{sel}, x) })
+			return draw.Lines{Title: s.headlineTitle() + " against cost, " + s.casesText() + under,
+				XLabel: cost.unit + " a trial", Panels: []draw.Panel{{Series: series}}, Floor: s.plotFloor()}.SVG()
 		}
 	}
 	return ""
 }
 
 func (s *summary) kindPlot() string {
-	columns := s.rows[:min(len(s.rows), maxSeries)]
+	columns, under, name := s.lastRows()
 	dimensions := s.dimensions()
 	kinds := dimensions[len(dimensions)-1].slices
-	if len(kinds) == 0 {
-		return ""
-	}
 	var rows []string
-	scores := each(kinds[:min(len(kinds), maxRows)], func(kind string) []float64 {
+	var scores [][]float64
+	for _, kind := range kinds[:min(len(kinds), maxRows)] {
 		cases := 0
 		row := each(columns, func(sel selection) float64 {
 			sel.Slice = kind
 			f := s.figure(sel, s.headline)
-			if cases = max(cases, f.N); f.N == 0 {
+			cases = max(cases, f.N)
+			if f.N == 0 {
 				return math.NaN()
 			}
 			return f.Value
 		})
-		rows = append(rows, fmt.Sprintf("%s (%d)", kind, cases))
-		return row
-	})
-	return draw.HeatMap(s.headlineTitle()+" by fault kind (cases)", rows, each(columns, s.label), scores)
+		if cases > 0 {
+			rows, scores = append(rows, fmt.Sprintf("%s (%d)", kind, cases)), append(scores, row)
+		}
+	}
+	if len(rows) == 0 {
+		return ""
+	}
+	return draw.HeatMap(s.headlineTitle()+" by fault kind (cases)"+under, rows, each(columns, name), scores)
 }

@@ -27,11 +27,20 @@ type Options struct {
 	// BaselineAgent is the one agent that all are compared with: one of Baseline
 	// or, without that, of the run itself.
 	BaselineAgent string
+	// Gate holds the terms of the verdict against the baseline, so that it is the one
+	// that Check gives: Agents, Compare, MaxDrop, AllowUnscored and AllowFewerCases.
+	Gate Gate
 	// Metrics are your own. They stand in every format beside the built-in ones.
 	Metrics []metrics.Metric
 	// Steps fetches whole trials, for results that were read without their steps.
 	// The HTML format calls it once, for the trials that it shows.
 	Steps func([]schema.TrialKey) ([]schema.Trial, error)
+	// BaselineSteps is Steps for Baseline.
+	BaselineSteps func([]schema.TrialKey) ([]schema.Trial, error)
+	// Running says that the run is still being played, and so needs no resuming.
+	Running bool
+	// PairLink, if set, gives SummaryHTMLWith the address of a broken or fixed case.
+	PairLink func(Pair) string
 }
 
 // Write reports on r, which may be unfinished.

@@ -56,7 +56,8 @@ func rivals(rightOfA, rightOfB int) *schema.Results {
 
 func TestVerdict(t *testing.T) {
 	markdown := report.Options{Format: "markdown"}
-	holds(t, write(t, rivals(8, 16), markdown), "# rcabench report **b leads with accuracy 0.80 [0.58, 0.92] on 20 cases, above the best guess", "ahead of every rival",
+	holds(t, write(t, rivals(8, 16), markdown), "# rcabench report A run of a and b on 20 cases.",
+		"**b leads with accuracy 0.80 on 20 cases, 0.40 ahead of a. Its lead over every rival is unlikely to be chance.**", "Ranking",
 		"floor: best constant | 0.25", "| a | b | accuracy | worse | -0.40", "Cases missed (4)", "blamed a symptom on the path | 12 | 4 |",
 		"Accuracy by type", "Accuracy by difficulty", "Accuracy by fault kind", "## Reproduce rcabench run")
 	holds(t, write(t, rivals(14, 16), markdown), "cannot tell it apart from a", `| a | b | accuracy | \~ |`)
@@ -64,7 +65,7 @@ func TestVerdict(t *testing.T) {
 	holds(t, write(t, changed(rivals(20, 10), func(r *schema.Results) { r.Agents[0].Ceiling = true }), markdown), "**b has accuracy 0.50", "a (ceiling)")
 
 	markdown.Baseline = testenv.Play(testenv.Results(20, "a"), func(_ *schema.Trial, i int) bool { return i > 0 })
-	holds(t, write(t, scoring(5, 20), markdown), "a is worse than the baseline: accuracy 0.25, a change of -0.70", "1 fixed and 15 broken",
+	holds(t, write(t, scoring(5, 20), markdown), "a is worse than the baseline: accuracy went from 0.95 to 0.25", "1 fixed and 15 broken",
 		"Cases broken (15)", "case005", "Cases fixed (1)", "case000")
 }
 
@@ -186,5 +187,5 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	if len(out) >= 60_000 {
 		t.Errorf("%d bytes", len(out))
 	}
-	holds(t, out, "leads with", "floor: random node", "more rows are left out")
+	holds(t, out, "is level with", "floor: random node", "more rows are left out")
 }

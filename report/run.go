@@ -41,6 +41,10 @@ type run struct {
 	// all has each agent under each of its conditions. rows has the headline
 	// ones: the degraded if there are any.
 	all, rows []selection
+	// played holds the digests of the cases that have a trial.
+	played map[string]bool
+	// stopped marks a run that ended once its verdict was settled.
+	stopped bool
 }
 
 func newRun(results *schema.Results, own []metrics.Metric) (*run, error) {
@@ -48,11 +52,14 @@ func newRun(results *schema.Results, own []metrics.Metric) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Results: results, scores: scores, own: own, headline: scores.Headline(), trials: map[selection][]int{}}
+	r := &run{Results: results, scores: scores, own: own, headline: scores.Headline(),
+		trials: map[selection][]int{}, played: map[string]bool{}}
 	for i := range r.Trials {
 		sel := selectionOf(&r.Trials[i])
 		r.trials[sel] = append(r.trials[sel], i)
+		r.played[r.Trials[i].Digest] = true
 	}
+	r.stopped = len(r.Runs) == 1 && r.Runs[0].StoppedEarly && len(r.played) < len(r.Cases)
 	for _, a := range r.Agents {
 		var played []selection
 		for _, c := range r.Conditions {
@@ -81,10 +88,6 @@ func (r *run) metrics() []metrics.Metric {
 }
 
 func selectionOf(t *schema.Trial) selection { return selection{Agent: t.Agent, Condition: t.Condition} }
-
-func (r *run) plan() int { return len(r.Cases) * len(r.Conditions) * max(1, r.Repeats) }
-
-func (r *run) planned(a schema.AgentRecord) int { return cmp.Or(a.Planned, r.plan()) }
 
 func (r *run) agent(name string) (schema.AgentRecord, error) {
 	var names []string
@@ -129,16 +132,6 @@ func conditionsOf(rows []selection) (conditions []schema.Condition) {
 		}
 	}
 	return conditions
-}
-
-// unscored counts an agent's trials that have yet to run, and its provider errors.
-func (r *run) unscored(a schema.AgentRecord) (missing, failed int) {
-	missing = r.planned(a)
-	for _, sel := range ofAgent(r.all, a.Name) {
-		missing -= len(r.trials[sel])
-		failed += r.count(sel, schema.ProviderError)
-	}
-	return max(0, missing), failed
 }
 
 func (r *run) count(sel selection, status schema.Status) (n int) {

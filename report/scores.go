@@ -10,13 +10,51 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// tables returns the body of a document, without the details unless asked.
+// leadTables are those that someone who decides reads first.
+func (s *summary) leadTables() []table {
+	if s.hasBaseline() {
+		return worthShowing(append([]table{s.settingTable()}, s.pairTables()...))
+	}
+	return worthShowing([]table{s.glanceTable()})
+}
+
+// tables returns the rest of a document, without the details unless asked.
 func (s *summary) tables(details bool) []table {
 	all := []table{s.scoreTable(), s.differenceTable(), s.conditionTable(), s.statusTable(), s.mistakeTable(), s.rivalTable()}
 	if details {
-		all = slices.Concat(all[:2], s.caseTables(), all[2:], s.breakdownTables(), []table{s.metricTable()})
+		all = slices.Concat(all[:2], []table{s.missedTable()}, all[2:], s.breakdownTables(), []table{s.metricTable()})
 	}
-	return each(keep(all, func(t table) bool { return len(t.Rows)+len(t.Notes) > 0 }), table.withoutEmptyColumns)
+	return worthShowing(all)
+}
+
+func worthShowing(tables []table) []table {
+	return each(keep(tables, func(t table) bool { return len(t.Rows)+len(t.Notes) > 0 }), table.withoutEmptyColumns)
+}
+
+// glanceTable ranks the agents under the most degraded condition.
+func (s *summary) glanceTable() table {
+	if len(s.standings) == 0 {
+		return table{}
+	}
+	st := s.standings[len(s.standings)-1]
+	if len(st.places) < 2 {
+		return table{}
+	}
+	t := table{Title: "Ranking", Header: []string{"agent", s.headline.Name, "behind by", "cost of a trial"}}
+	level := s.levelWith(st)
+	for i, p := range st.places {
+		behind := fmt.Sprintf("%.2f", st.places[0].score-p.score)
+		if i == 0 {
+			behind = ""
+		} else if slices.Contains(level, p.Agent) {
+			behind += ", may be chance"
+		}
+		t.add(s.name(p.Agent), number(s.headline, p.score), behind, s.spending(p.selection, 0))
+	}
+	if len(s.standings) > 1 {
+		t.notef("This is under the last of %d conditions: %s.", len(s.standings), conditionText(st.places[0].Condition))
+	}
+	return t
 }
 
 // denominator returns the number of cases that all the figures of m share, or 0.
@@ -103,20 +141,24 @@ func (s *summary) scoreTable() table {
 }
 
 func (s *summary) differenceTable() table {
-	t := table{Title: "Paired differences", Header: []string{"agent", "against", "metric", "result", "difference", "p", "cases", "up", "down"}}
-	for _, c := range s.comparisons {
+	t := table{Title: "Paired differences",
+		Header: []string{"agent", "against", "metric", "result", "difference", "p", "cases", "up", "down", "gate"}}
+	for _, c := range s.differences() {
 		result := "~"
-		if c.supported() && c.worse() {
+		if c.supported && c.worse() {
 			result = "worse"
-		} else if c.supported() {
+		} else if c.supported {
 			result = "better"
 		}
 		up, down := c.changed()
-		t.add(s.label(c.sel), s.referenceName(c), c.metric.Name, result, changeText(c), pText(c.corrected),
-			strconv.Itoa(c.N), strconv.Itoa(up), strconv.Itoa(down))
+		t.add(s.label(c.sel), s.referenceName(c.comparison), c.target.String(), result, changeText(c.comparison), pText(c.corrected),
+			strconv.Itoa(c.N), strconv.Itoa(up), strconv.Itoa(down), strings.ToLower(c.word))
 	}
 	if len(t.Rows) > 0 {
 		t.notef("A ~ marks a difference that these cases cannot support. p is two-sided, with Holm's correction; the intervals are uncorrected.")
+	}
+	if len(t.Rows) > 0 && s.hasBaseline() {
+		t.notef("Only the rows with a gate decide the verdict. A drop in one has the one-sided p of rcabench check.")
 	}
 	return t
 }
@@ -178,14 +220,44 @@ func (s *summary) breakdownTables() (tables []table) {
 		}
 		t := table{Title: s.headlineTitle() + " by " + d.name, Detail: len(d.slices) > 8}
 		agents := s.sideBySide(&t, d.name, "cases", "floor")
+		var added []selection
 		for _, c := range conditionsOf(s.rows) {
 			for _, slice := range d.slices {
-				s.addAcross(&t, sliceName(slice)+s.under(c), agents, selection{Condition: c, Slice: slice}, s.headline)
+				of := selection{Condition: c, Slice: slice}
+				s.addAcross(&t, sliceName(slice)+s.under(c), agents, of, s.headline)
+				if len(t.Rows) > len(added) {
+					added = append(added, of)
+				}
 			}
+		}
+		if s.base != s.run {
+			s.addBaselineColumns(&t, agents, added)
 		}
 		tables = append(tables, t)
 	}
 	return tables
+}
+
+// addBaselineColumns follows the column of each agent, which come last, with its
+// baseline's score on the cases that they share.
+func (s *summary) addBaselineColumns(t *table, agents []schema.AgentRecord, rows []selection) {
+	tests, first := s.headlineTests(), len(t.Header)-len(agents)
+	for column, a := range slices.Backward(agents) {
+		at := slices.IndexFunc(tests, func(t test) bool { return t.sel.Agent == a.Name })
+		if at < 0 {
+			continue
+		}
+		t.Header = slices.Insert(t.Header, first+column+1, "baseline")
+		for i, sel := range rows {
+			sel.Agent = a.Name
+			cell := notApplicable
+			if c := s.compare(sel, s.base, tests[at].reference.Agent, s.headline); c.Reason == "" {
+				cell = fmt.Sprintf("%s (%s)", number(s.headline, c.before()), signed(s.headline, c.Value))
+			}
+			t.Rows[i] = slices.Insert(t.Rows[i], first+column+1, cell)
+		}
+	}
+	t.notef("A baseline column has its score on the shared cases, and the change since.")
 }
 
 // everyMetric adds pass^2 and up to the list, in a run with repeats.

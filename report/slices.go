@@ -49,6 +49,15 @@ func (r *run) dimensions() []dimension {
 	return []dimension{types, levels, families, kinds}
 }
 
+// broadSlices returns the types, difficulties and families.
+func (r *run) broadSlices() (all []string) {
+	dimensions := r.dimensions()
+	for _, d := range dimensions[:len(dimensions)-1] {
+		all = append(all, d.slices...)
+	}
+	return all
+}
+
 func kindsOf(t *schema.Truth) (kinds []string) {
 	if len(t.RootCauses) == 0 {
 		return []string{"no_fault"}

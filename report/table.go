@@ -27,6 +27,8 @@ type table struct {
 	Title  string
 	Header []string
 	Rows   [][]string
+	// Links holds, if any, an address for the first cell of each row.
+	Links []string
 	// Notes follow the table, and stand alone if it has no rows.
 	Notes []string
 	// Detail marks a table that a page folds away and a terminal leaves out.

@@ -13,7 +13,11 @@ import (
 
 // writeTerminal ends with the verdict, which is where a terminal leaves the eye.
 func writeTerminal(w *bufio.Writer, s *summary) error {
-	for _, t := range s.tables(false) {
+	tables := s.tables(false)
+	if s.hasBaseline() {
+		tables = append(keep(s.leadTables(), func(t table) bool { return !t.Detail }), tables...)
+	}
+	for _, t := range tables {
 		if err := printTable(w, t.cut(maxRows)); err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -119,47 +118,24 @@ func (r *run) wrongTrials(sel selection) map[string]int {
 	return wrong
 }
 
-// caseTables lists the cases broken and fixed or, with no baseline, those that
-// the leader got wrong.
-func (s *summary) caseTables() []table {
-	list := func(title, answer string) table {
-		return table{Title: title, Header: []string{"agent", "case", "difficulty", "fault kind", "root cause", answer, "mistake"}, Detail: true}
-	}
-	row := func(t *table, sel selection, r *run, i int) {
-		verdict := r.scores.Trial(i)
-		truth := verdict.Case.Truth
-		t.add(s.label(sel), verdict.Case.ID, truth.Difficulty, strings.Join(kindsOf(truth), ", "), causesText(truth.RootCauses), answerText(&r.Trials[i]), verdict.Mistake)
-	}
-	tables := []table{list("Cases broken", "answer"), list("Cases fixed", "earlier answer")}
-	if s.hasBaseline() {
-		tables[0].Detail = false
-		for _, c := range keep(s.comparisons, func(c comparison) bool { return c.metric.Name == s.headline.Name }) {
-			now, before := s.wrongTrials(c.sel), s.base.wrongTrials(c.reference)
-			for i, record := range c.Cases {
-				if c.Changes[i] < -stats.Rounding {
-					row(&tables[0], c.sel, s.run, now[record.Digest])
-				} else if c.Changes[i] > stats.Rounding {
-					row(&tables[1], c.sel, s.base, before[record.Digest])
-				}
-			}
-		}
-	} else {
-		tables = []table{list("Cases missed", "answer")}
-		for _, leader := range s.leaders {
-			for _, i := range slices.Sorted(maps.Values(s.wrongTrials(leader))) {
-				row(&tables[0], leader, s.run, i)
-			}
+// missedTable lists the cases that the leader got wrong, where there is no baseline.
+func (s *summary) missedTable() table {
+	t := table{Header: []string{"agent", "case", "difficulty", "fault kind", "root cause", "answer", "mistake"}, Detail: true}
+	for _, leader := range s.leaders() {
+		for _, i := range slices.Sorted(maps.Values(s.wrongTrials(leader))) {
+			verdict := s.scores.Trial(i)
+			truth := verdict.Case.Truth
+			t.add(s.label(leader), verdict.Case.ID, truth.Difficulty, strings.Join(kindsOf(truth), ", "),
+				causesText(truth.RootCauses), answerText(verdict.Record), verdict.Mistake)
 		}
 	}
-	for i, t := range tables {
-		if len(t.Rows) > 0 {
-			t.Title = fmt.Sprintf("%s (%d)", t.Title, len(t.Rows))
-		}
-		if tables[i] = t.cut(listedCases); len(t.Rows) > 0 {
-			tables[i].notef("To see why: rcabench show CASE --agent AGENT --input DIR")
-		}
+	if len(t.Rows) == 0 || s.hasBaseline() {
+		return table{}
 	}
-	return tables
+	t.Title = fmt.Sprintf("Cases missed (%d)", len(t.Rows))
+	t = t.cut(listedCases)
+	t.notef("To see why: rcabench show CASE --agent AGENT --input DIR")
+	return t
 }
 
 func causesText(causes []schema.RootCause) string {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/report"
+	"github.com/rcabench/rcabench/schema"
 )
 
 // shortThresholds are the flags that are not named after their metric. The
@@ -38,10 +37,8 @@ code is 0 if it passes, 1 if it fails and 2 if there is no verdict.`,
   rcabench check --input results --baseline main-results --max-drop 0.1`,
 	}
 	var (
-		g          = report.Gate{Min: map[string]float64{}, Max: map[string]float64{}}
 		configFile string
-		baseline   []string
-		maxDrop    float64
+		reports    []string
 	)
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -54,52 +51,41 @@ code is 0 if it passes, 1 if it fails and 2 if there is no verdict.`,
 	})
 	in := addResultsInput(cmd)
 	flags.StringVar(&configFile, "config", "", "configuration `file` (default: "+config.DefaultFile+", if there is one)")
-	flags.StringArrayVar(&g.Agents, "agent", nil, "gate only this `agent`; can be repeated")
-	flags.StringArrayVar(&baseline, "baseline", nil, "results `folder` of an earlier run: fail on a drop in accuracy that the paired test supports")
-	flags.StringVar(&g.BaselineAgent, "baseline-agent", "", "the baseline's `agent` to compare with, where the names differ")
-	flags.StringSliceVar(&g.Compare, "compare", nil, "further `figures` to compare with the baseline, such as mrr,accuracy/hard")
-	flags.Float64Var(&maxDrop, "max-drop", 0, "give no verdict unless the cases rule out this `drop` in accuracy")
-	flags.Float64Var(&g.AllowUnscored, "allow-unscored", 0, "`share` of an agent's trials that may be missing or provider errors")
-	flags.BoolVar(&g.Bound, "bound", false, "hold the worse end of each 95% interval to its threshold, not the estimate")
-	addThresholds(flags, g)
+	terms := addGateFlags(flags)
+	flags.StringArrayVar(&reports, "report", nil, "also write the report, with this gate's verdict, to a `file` such as report.html; can be repeated")
+	flags.BoolVar(&terms.gate.Bound, "bound", false, "hold the worse end of each 95% interval to its threshold, not the estimate")
+	addThresholds(flags, terms.gate)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := config.Load(configFile)
 		if err != nil {
 			return err
 		}
-		if err := fillGate(&g, cfg, flags); err != nil {
+		g, err := terms.load(cfg)
+		if err != nil {
 			return err
-		}
-		if flags.Changed("max-drop") {
-			g.MaxDrop = &maxDrop
-		}
-		if len(baseline) == 0 && cfg.Check.Baseline != "" {
-			baseline = []string{cfg.Check.Baseline}
-		}
-		if len(baseline) == 0 {
-			// The configuration may describe a comparison that only some runs make.
-			cfg.Check.MaxDrop, cfg.Check.Compare = nil, nil
-		}
-		if g.MaxDrop == nil {
-			g.MaxDrop = cfg.Check.MaxDrop
-		}
-		if len(g.Compare) == 0 {
-			g.Compare = cfg.Check.Compare
 		}
 		r, err := in.load(configFile, args...)
 		if err != nil {
 			return err
 		}
-		if g.Baseline, err = loadBaseline(baseline); err != nil {
-			return err
+		verdict := check(cmd, r, g)
+		for _, path := range reports {
+			if err := writeReport(cmd, path, r, terms.options(g, in)); err != nil {
+				return err
+			}
 		}
-		passed, err := report.Check(cmd.OutOrStdout(), r, g)
-		if err == nil && !passed {
-			return fmt.Errorf("the gate %w", errFailed)
-		}
-		return err
+		return verdict
 	}
 	return cmd
+}
+
+// check prints the verdicts, and returns an error unless the gate passed.
+func check(cmd *cobra.Command, r *schema.Results, g report.Gate) error {
+	passed, err := report.Check(cmd.OutOrStdout(), r, g)
+	if err == nil && !passed {
+		return fmt.Errorf("the gate %w", errFailed)
+	}
+	return err
 }
 
 // addThresholds adds --min, --max and a flag for each metric, which fill g's maps.
@@ -148,32 +134,4 @@ func figureName(figure string) (string, error) {
 		return m.Name + "/" + strings.ToLower(strings.TrimSpace(slice)), err
 	}
 	return m.Name, err
-}
-
-// fillGate takes from the configuration what no flag has set.
-func fillGate(g *report.Gate, cfg *config.Config, flags *pflag.FlagSet) error {
-	for _, side := range []struct {
-		key      string
-		from, to map[string]float64
-	}{{"check.min", cfg.Check.Min, g.Min}, {"check.max", cfg.Check.Max, g.Max}} {
-		for _, figure := range slices.Sorted(maps.Keys(side.from)) {
-			name, err := figureName(figure)
-			if err != nil {
-				return cfg.Errorf(side.key, "%v", err)
-			}
-			if _, set := side.to[name]; !set {
-				side.to[name] = side.from[figure]
-			}
-		}
-	}
-	if !flags.Changed("bound") {
-		g.Bound = cfg.Check.Bound
-	}
-	if !flags.Changed("allow-unscored") {
-		g.AllowUnscored = cfg.Check.AllowUnscored
-	}
-	if len(g.Agents) == 0 {
-		g.Agents = cfg.Check.Agents
-	}
-	return nil
 }

@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		initCommand(), runCommand(), scoreCommand(), mcpCommand(), playCommand(),
-		reportCommand(), checkCommand(), showCommand(), serveCommand(),
+		reportCommand(), checkCommand(), showCommand(), historyCommand(), serveCommand(),
 		generateCommand(), importCommand(), auditCommand(), verifyCommand(), listCommand(),
 	)
 	return root

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/report"
@@ -29,48 +30,59 @@ func reportCommand() *cobra.Command {
   rcabench report --input results --output report.html --plots plots`,
 	}
 	var (
-		o                report.Options
-		output, plots    string
-		baseline, chosen []string
+		format, output, plots, configFile string
+		chosen                            []string
 	)
-	in, flags := addResultsInput(cmd), cmd.Flags()
-	flags.StringVar(&o.Format, "format", "", "table, markdown, html, json, csv or junit (default: by the extension of --output, else table)")
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	in := addResultsInput(cmd)
+	flags.StringVar(&format, "format", "", "table, markdown, html, json, csv or junit (default: by the extension of --output, else table)")
 	flags.StringVar(&output, "output", "", "write to this `file` instead of standard output")
 	flags.StringVar(&plots, "plots", "", "also write the plots as SVG files into this `folder`")
 	flags.StringSliceVar(&chosen, "metrics", nil, "`names` of the metrics in the main table (default: the run's evaluation.metrics)")
-	flags.StringArrayVar(&baseline, "baseline", nil, "results `folder` of an earlier run to compare with")
-	flags.StringVar(&o.BaselineAgent, "baseline-agent", "", "compare every agent with this `agent` of the baseline or, without one, of the run")
+	terms := addGateFlags(flags)
+	flags.StringVar(&configFile, "config", "", "configuration `file` whose check section applies to --baseline (default: "+config.DefaultFile+")")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r, err := in.load("", args...)
+		r, err := in.load(configFile, args...)
 		if err != nil {
 			return err
 		}
-		if o.Baseline, err = loadBaseline(baseline); err != nil {
+		g, err := terms.loadIfBaseline(configFile)
+		if err != nil {
 			return err
 		}
 		if len(chosen) > 0 {
 			r.Metrics = chosen
 		}
-		if o.Format == "" {
-			o.Format = formatOfExtension[strings.ToLower(filepath.Ext(output))]
-		}
-		o.Steps = in.steps
-		// A report that cannot be made must not empty the file of the last one.
-		var document bytes.Buffer
-		if err := report.Write(&document, r, o); err != nil {
-			return err
-		}
-		if output == "" || output == "-" {
-			_, err = document.WriteTo(cmd.OutOrStdout())
-		} else {
-			err = saveReport(cmd, output, document.Bytes())
-		}
-		if err != nil || plots == "" {
+		o := terms.options(g, in)
+		o.Format = format
+		if err := writeReport(cmd, output, r, o); err != nil || plots == "" {
 			return err
 		}
 		return savePlots(cmd, plots, r)
 	}
 	return cmd
+}
+
+// writeReport makes the whole report first, so that a failure leaves the last one.
+func writeReport(cmd *cobra.Command, output string, r *schema.Results, o report.Options) error {
+	if o.Format == "" {
+		o.Format = formatOfExtension[strings.ToLower(filepath.Ext(output))]
+	}
+	var document bytes.Buffer
+	if err := report.Write(&document, r, o); err != nil {
+		return err
+	}
+	return deliver(cmd, output, document.Bytes())
+}
+
+// deliver writes to the file that --output names, or to standard output.
+func deliver(cmd *cobra.Command, output string, document []byte) error {
+	if output != "" && output != "-" {
+		return saveReport(cmd, output, document)
+	}
+	_, err := cmd.OutOrStdout().Write(document)
+	return err
 }
 
 func savePlots(cmd *cobra.Command, dir string, r *schema.Results) error {

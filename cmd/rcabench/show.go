@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/text"
-	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
@@ -21,6 +19,8 @@ type showFlags struct {
 	in             *resultsInput
 	dataset, agent string
 	queries        []string
+	baseline       []string
+	baselineAgent  string
 	truth          bool
 	repeat, rounds int
 	condition      schema.Condition
@@ -34,16 +34,20 @@ func showCommand() *cobra.Command {
 
 With results, show prints what the agent asked, what came back, its answer, the
 truth, and why each score is what it is. Of several trials that match, it picks a
-wrong one. With --dataset, it prints the first observation or answers queries.
+wrong one. With --baseline, it sets a broken case beside the baseline's trial and
+marks where they part. With --dataset, it prints the first observation or answers queries.
 
 CASE is a case's id, or the start of it. It can be left out.`,
 		Example: `  rcabench show --input results --agent tracewalk
+  rcabench show --input results --baseline main-results
   rcabench show 3fa9 --dataset suite --truth
   rcabench show 3fa9 --dataset suite --query "error logs cart" --noise-level 0.3`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	f, flags := showFlags{in: addResultsInput(cmd)}, cmd.Flags()
 	flags.StringVar(&f.agent, "agent", "", "show a trial of this `agent`")
+	flags.StringArrayVar(&f.baseline, "baseline", nil, "set the trial beside that of the earlier run in this `folder`")
+	flags.StringVar(&f.baselineAgent, "baseline-agent", "", "the baseline's `agent`, where the names differ")
 	flags.IntVar(&f.repeat, "repeat", 0, "show this `repeat`, counting from 0")
 	flags.Float64Var(&f.condition.NoiseLevel, "noise-level", 0, "show a trial with this noise `level`, or apply it to the case")
 	flags.Float64Var(&f.condition.MissingRatio, "missing-data-ratio", 0, "show a trial with this `share` of data missing, or drop it from the case")
@@ -51,7 +55,7 @@ CASE is a case's id, or the start of it. It can be left out.`,
 	flags.StringArrayVar(&f.queries, "query", nil, "answer this `query`, such as \"logs cart\", instead of printing the observation; can be repeated")
 	flags.BoolVar(&f.truth, "truth", false, "print the case's truth too")
 	flags.IntVar(&f.rounds, "max-rounds", 10, "the budget of `rounds` that the observation states")
-	for _, name := range []string{"input", "agent", "repeat", "hop-range"} {
+	for _, name := range []string{"input", "agent", "repeat", "hop-range", "baseline", "baseline-agent"} {
 		cmd.MarkFlagsMutuallyExclusive("dataset", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -133,49 +137,4 @@ func (f *showFlags) showCase(cmd *cobra.Command, prefix string) error {
 		return err
 	}
 	return report.ExplainTruth(cmd.OutOrStdout(), truth)
-}
-
-func (f *showFlags) showTrial(cmd *cobra.Command, prefix string) error {
-	r, err := f.in.load("")
-	if err != nil {
-		return err
-	}
-	c, err := findCase(r.Cases, func(c schema.CaseRecord) string { return c.ID }, prefix)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, a := range r.Agents {
-		names = append(names, a.Name)
-	}
-	if f.agent != "" && !slices.Contains(names, f.agent) {
-		return fmt.Errorf("no agent is named %q (want %s)", f.agent, text.Or(names))
-	}
-	given := cmd.Flags().Changed
-	r.Trials = slices.DeleteFunc(r.Trials, func(t schema.Trial) bool {
-		return prefix != "" && t.Digest != c.Digest || f.agent != "" && t.Agent != f.agent || given("repeat") && t.Repeat != f.repeat ||
-			given("noise-level") && t.NoiseLevel != f.condition.NoiseLevel || given("missing-data-ratio") && t.MissingRatio != f.condition.MissingRatio
-	})
-	if len(r.Trials) == 0 {
-		return errors.New("no trial matches: rcabench report --format csv lists them all")
-	}
-	chosen := 0
-	if scores, err := metrics.Score(r); err == nil {
-		for i := range slices.Backward(r.Trials) {
-			if !scores.Trial(i).Right {
-				chosen = i
-			}
-		}
-	}
-	if len(r.Trials) > 1 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "This is one of %d trials that match. Choose with CASE, --agent, --noise-level, --missing-data-ratio and --repeat.\n", len(r.Trials))
-	}
-	whole, err := f.in.steps([]schema.TrialKey{r.Trials[chosen].TrialKey})
-	if err != nil {
-		return err
-	}
-	if len(whole) == 0 {
-		return errors.New("the results changed while they were being read")
-	}
-	return report.Explain(cmd.OutOrStdout(), r, whole[0])
 }

@@ -25,12 +25,12 @@ const (
 // McNemar's exact test. Otherwise it is exact up to 13 differences, and draws
 // 8,192 sets of signs beyond.
 func SignFlip(differences []float64) (less, twoSided float64) {
-	d := slices.DeleteFunc(slices.Clone(differences), func(v float64) bool { return math.Abs(v) < Rounding })
+	d := changed(differences)
 	var more float64
 	switch {
 	case len(d) == 0:
 		return 1, 1
-	case !slices.ContainsFunc(d, func(v float64) bool { return math.Abs(math.Abs(v)-math.Abs(d[0])) > Rounding }):
+	case allAlike(d):
 		up := floats.Count(func(v float64) bool { return v > 0 }, d)
 		coin := distuv.Binomial{N: float64(len(d)), P: 0.5}
 		less, more = coin.CDF(float64(up)), coin.CDF(float64(len(d)-up))

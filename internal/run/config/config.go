@@ -98,14 +98,15 @@ type Run struct {
 
 // Check is the gate. The check command validates its names.
 type Check struct {
-	Min           map[string]float64 `yaml:"min" doc:"Least values, by metric or metric/slice"`
-	Max           map[string]float64 `yaml:"max" doc:"Greatest values, by metric or metric/slice"`
-	Bound         bool               `yaml:"bound" doc:"Gate on the interval's bound, not the estimate"`
-	Agents        List               `yaml:"agents" doc:"The agents to gate"`
-	Baseline      string             `yaml:"baseline" doc:"A results folder to compare with"`
-	Compare       List               `yaml:"compare" doc:"Further metrics or slices to compare with the baseline"`
-	MaxDrop       *float64           `yaml:"max_drop" doc:"The drop from the baseline that must be ruled out"`
-	AllowUnscored float64            `yaml:"allow_unscored" doc:"The share of trials that may be unscored"`
+	Min             map[string]float64 `yaml:"min" doc:"Least values, by metric or metric/slice"`
+	Max             map[string]float64 `yaml:"max" doc:"Greatest values, by metric or metric/slice"`
+	Bound           bool               `yaml:"bound" doc:"Gate on the interval's bound, not the estimate"`
+	Agents          List               `yaml:"agents" doc:"The agents to gate"`
+	Baseline        string             `yaml:"baseline" doc:"A results folder to compare with"`
+	Compare         List               `yaml:"compare" doc:"Further metrics, slices or dimensions to compare with the baseline"`
+	MaxDrop         *float64           `yaml:"max_drop" doc:"The drop from the baseline that must be ruled out"`
+	AllowUnscored   float64            `yaml:"allow_unscored" doc:"The share of each figure's trials that may be unscored"`
+	AllowFewerCases bool               `yaml:"allow_fewer_cases" doc:"Give a verdict although cases of the baseline are left out"`
 }
 
 // Output returns the results folder.

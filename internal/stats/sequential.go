@@ -1,0 +1,79 @@
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// The two bounds of a run that may stop early. Stopping on a drop adds false alarms
+// and stopping on none removes some; the slow tests measure the balance.
+const (
+	// EarlyAlpha is the corrected p-value at which a drop is settled.
+	EarlyAlpha = 0.004
+	// Unlikely is the chance of the whole run failing at which a pass is settled.
+	Unlikely = 0.08
+	// leastSeen is the share of the cases that a pass needs in any event.
+	leastSeen = 0.3
+	// looks is how often a run asks whether it is settled, at most.
+	looks = 16
+)
+
+// Stride returns how many of n cases a run plays between two looks, at least.
+func Stride(n int) int { return max(4, (n+looks-1)/looks) }
+
+// A Partial is a Test on the cases played so far, which came in a random order.
+type Partial struct {
+	Test
+	// Remaining counts the cases that the whole run would add to it.
+	Remaining int
+}
+
+// Settle says whether a family of tests has already failed, or is unlikely to. Its
+// first member must be one on all the cases.
+func Settle(family []Partial) (failed, passed bool) {
+	tests := make([]Test, len(family))
+	chance := 0.0
+	for i, t := range family {
+		tests[i] = t.Test
+		// The correction is not known yet. Where few cases change, the first member
+		// pays next to none.
+		level := Alpha / float64(len(family))
+		if i == 0 {
+			level = Alpha
+		}
+		chance += t.chanceOfFailing(level)
+	}
+	least := slices.Min(Correct(tests))
+	seen := float64(len(family[0].Differences))
+	enough := seen >= leastSeen*(seen+float64(family[0].Remaining))
+	return least <= EarlyAlpha, enough && least > Alpha && chance <= Unlikely
+}
+
+// chanceOfFailing predicts the final sum of the differences from those so far, by a
+// normal law that allows for how little they say of their mean.
+func (t Partial) chanceOfFailing(level float64) float64 {
+	if t.Remaining == 0 {
+		return 0
+	}
+	d := changed(t.Differences)
+	sum, squares := floats.Sum(d), floats.Dot(d, d)
+	step := 1.0
+	if len(d) > 0 {
+		step = math.Sqrt(squares / float64(len(d)))
+	}
+	// One imagined case, as likely to rise as to fall, keeps a few ties from
+	// seeming to prove that nothing ever changes.
+	seen, left := float64(len(t.Differences)+1), float64(t.Remaining)
+	mean, meanSquare := sum/seen, (squares+step*step)/seen
+	final := distuv.Normal{
+		Mu:    sum + left*mean,
+		Sigma: math.Sqrt((meanSquare - mean*mean) * left * (1 + left/(seen+1))),
+	}
+	// No test at 5% fails on fewer than five fallen cases.
+	spread := math.Sqrt(squares + left*meanSquare)
+	failsAt := max(4.5*step, distuv.UnitNormal.Quantile(1-level)*spread+step)
+	return final.CDF(-failsAt)
+}
