@@ -12,7 +12,7 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a configuration, a working adapter and a GitHub workflow",
-		Long:  "Init adds the files that a repository needs to score its agent. It overwrites nothing.",
+		Long:  "Init adds the files that a repository needs to score its agent. It overwrites nothing,\nand adds .env and results/ to .gitignore.",
 		Example: `  rcabench init
   rcabench run`,
 		Args: cobra.MaximumNArgs(1),
@@ -24,7 +24,7 @@ func initCommand() *cobra.Command {
 			if err := starter.Write(dir, cmd.OutOrStdout()); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.ErrOrStderr(), "Next, in that folder: rcabench run. Then call your own agent from agent_adapter.py.\nKeep results/ and .env out of version control.")
+			fmt.Fprintln(cmd.ErrOrStderr(), "Next, in that folder: rcabench run. Then call your own agent from agent_adapter.py.")
 			return nil
 		},
 	}

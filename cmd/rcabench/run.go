@@ -81,6 +81,7 @@ type trialFlags struct {
 	filter     []string
 	onlyFailed string
 	overwrite  bool
+	resume     bool
 }
 
 // agentFlags have a meaning only when rcabench starts the agent.
@@ -94,6 +95,8 @@ func addTrialFlags(cmd *cobra.Command, except ...string) *trialFlags {
 	set.StringArrayVar(&f.filter, "scenario-filter", nil, "select by these `TERMS` instead: types, difficulties, fault kinds, scenario patterns or case ids")
 	set.StringVar(&f.onlyFailed, "only-failed", "", "only the cases that went wrong in this results `DIR`")
 	set.BoolVar(&f.overwrite, "overwrite", false, "start afresh instead of resuming")
+	set.BoolVar(&f.resume, "resume", false, "keep the trials though files that the agent may read have changed")
+	cmd.MarkFlagsMutuallyExclusive("resume", "overwrite")
 	return f
 }
 
@@ -107,7 +110,7 @@ func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, 
 		return run.Options{}, err
 	}
 	o := run.Options{
-		Config: cfg, Filter: config.Split(strings.Join(f.filter, ",")), OnlyFailed: f.onlyFailed, Overwrite: f.overwrite,
+		Config: cfg, Filter: config.Split(strings.Join(f.filter, ",")), OnlyFailed: f.onlyFailed, Overwrite: f.overwrite, Resume: f.resume,
 		Command: slices.Concat([]string{"rcabench", cmd.Name()}, cmd.Flags().Args(), f.config.Args()),
 		Stderr:  cmd.ErrOrStderr(),
 		Finish:  func(dir string) error { return reportOnRun(dir, table, cmd.ErrOrStderr()) },

@@ -55,7 +55,8 @@ type Message struct {
 
 	// Ready.
 	ObservationMode schema.ObservationMode `json:"observation_mode,omitempty"`
-	Files           []string               `json:"files,omitempty"`
+	// Ready, and any later message of an agent that has read more.
+	Files []string `json:"files,omitempty"`
 
 	Observation *schema.Observation `json:"observation,omitempty"`
 	Reply       *schema.Reply       `json:"reply,omitempty"`

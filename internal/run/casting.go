@@ -103,7 +103,8 @@ func (c casting) connect(pl *player) error {
 func (c casting) describe(pl *player, first *seat) {
 	declared := first.Info()
 	configured := schema.ObservationMode(cmp.Or(pl.Observation, c.Evaluation.Observation))
-	pl.Name, pl.files = c.secrets.Hide(pl.Name), declared.Files
+	pl.Name, pl.files, pl.reads = c.secrets.Hide(pl.Name), declared.Files, declared.Reads
+	pl.inProgram = !pl.outside && c.client == nil
 	r := &pl.record
 	r.Name, r.Adapter, r.Model, r.Replay = pl.Name, c.secrets.Hide(pl.Adapter), pl.Model, first.endpoint != nil
 	r.Observation = cmp.Or(r.Observation, declared.Observation, configured, schema.Interactive)

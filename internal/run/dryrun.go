@@ -19,14 +19,14 @@ func DryRun(ctx context.Context, o Options, out io.Writer) error {
 		}
 		k := p.keeper()
 		dir := k.dir
-		next, _, changes, err := k.chooseCourse()
+		d, err := k.decide()
 		if err != nil {
 			return err
-		} else if next == refuse {
-			return refusal(dir, changes)
+		} else if d.course == refuse {
+			return d.refusal(dir)
 		}
 		l, resumed := p.ledger(), dir
-		if next != resume {
+		if d.course != resume {
 			resumed = ""
 			if k.keepsEarlier() {
 				resumed = results.Shelved(dir, k.sameRun)
@@ -67,7 +67,7 @@ func DryRun(ctx context.Context, o Options, out io.Writer) error {
 		row("Bounds", "%s", p.bounds())
 		row("Output", "%s (%s)", dir, map[course]string{
 			begin: "new", resume: "resumed", replace: "any run in it is replaced", shelve: "the run in it moves to earlier/",
-		}[next])
+		}[d.course])
 		return nil
 	})
 }

@@ -18,8 +18,10 @@ type keeper struct {
 	notes
 	dir string
 	// named is set if the user chose the folder.
-	named     bool
-	overwrite bool
+	named             bool
+	overwrite, resume bool
+	// ignored picks the files that are no part of any agent.
+	ignored func(path string) bool
 	// header and timeout are those of the new run.
 	header  *results.Header
 	timeout time.Duration
@@ -30,6 +32,7 @@ type keeper struct {
 func (p *plan) keeper() keeper {
 	return keeper{
 		notes: p.notes, dir: p.Config.Output(), named: p.Config.Run.Output != "", overwrite: p.Overwrite,
+		resume: p.Resume, ignored: p.isByproduct,
 		header: &p.header, timeout: p.referee.timeout, retriesLate: slices.Contains(p.Retry, schema.TimedOut),
 	}
 }
@@ -48,39 +51,79 @@ const (
 	refuse
 )
 
-// chooseCourse returns what to do with the results folder, the run in it, and how
-// this one differs from that.
+// A decision is what to do with the results folder, and why.
+type decision struct {
+	course course
+	// old is the run in the folder, and changes say how this one differs from it.
+	old     *results.Header
+	changes []string
+	// onlyFiles is set if all the changes are to files that an agent may or may not read.
+	onlyFiles bool
+}
+
+// decide keeps two experiments apart.
 //
 // A folder that the user named holds one experiment. The default folder always
 // holds the latest, so that a gate never reads a stale run, and keeps the others.
-func (k keeper) chooseCourse() (_ course, old *results.Header, changes []string, err error) {
-	dir, named := k.dir, k.named
-	old, err = results.ReadHeader(dir)
+func (k keeper) decide() (decision, error) {
+	old, err := results.ReadHeader(k.dir)
 	switch {
-	case k.overwrite && (named || err != nil):
-		return replace, old, nil, nil
+	case k.overwrite && (k.named || err != nil):
+		return decision{course: replace}, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return begin, nil, nil, nil
+		return decision{course: begin}, nil
 	case err != nil:
-		return refuse, nil, nil, err
+		return decision{}, err
 	}
-	if changes = k.changesFrom(old); len(changes) == 0 {
-		if k.overwrite {
-			return replace, old, nil, nil
-		}
-		return resume, old, nil, nil
+	d := decision{old: old, changes: k.changesFrom(old)}
+	if len(d.changes) == 0 {
+		d.changes, d.onlyFiles = k.editsSince(old), true
 	}
-	worthKeeping := false
-	err = results.Trials(dir, func(t schema.Trial) {
-		worthKeeping = worthKeeping || t.Status != schema.ProviderError || t.Usage != nil
-	})
+	held := holdingsOf(k.dir, old)
 	switch {
-	case err == nil && !worthKeeping:
-		return replace, old, changes, nil
-	case named:
-		return refuse, old, changes, nil
+	case len(d.changes) == 0 && k.overwrite:
+		d.course = replace
+	case len(d.changes) == 0:
+		d.course = resume
+	case held.worthless:
+		d.course = replace
+	case k.named:
+		d.course = refuse
+	case d.onlyFiles && held.interrupted && !k.overwrite:
+		// Starting afresh on a suspicion would pay for its trials twice.
+		d.course = refuse
+	default:
+		d.course = shelve
 	}
-	return shelve, old, changes, nil
+	return d, nil
+}
+
+// holdings sum up the trials in a folder.
+type holdings struct {
+	// worthless is set if it has nothing but provider errors that used no tokens.
+	worthless bool
+	// interrupted is set if it has answers, and trials still to play.
+	interrupted bool
+}
+
+func holdingsOf(dir string, h *results.Header) holdings {
+	var answered, paid bool
+	finished := map[schema.TrialKey]bool{}
+	err := results.Trials(dir, func(t schema.Trial) {
+		answered, paid = answered || t.Status == schema.Answered, paid || t.Usage != nil
+		if t.Status != schema.ProviderError {
+			finished[t.TrialKey] = true
+		}
+	})
+	planned := len(h.Agents) * h.Cases * len(h.Conditions) * h.Repeats
+	return holdings{worthless: err == nil && len(finished) == 0 && !paid, interrupted: answered && len(finished) < planned}
+}
+
+func (k keeper) editsSince(old *results.Header) []string {
+	if k.resume {
+		return nil
+	}
+	return old.Footprint.Changes(program(), k.ignored)
 }
 
 func (k keeper) changesFrom(old *results.Header) []string {
@@ -108,24 +151,25 @@ func listChanges(changes []string) string {
 	return "\n  " + strings.Join(changes, "\n  ")
 }
 
-func refusal(dir string, changes []string) error {
-	return fmt.Errorf("%s holds another run. What changed:%s\nChoose another --output to keep it, or replace it with --overwrite", dir, listChanges(changes))
+func (d decision) refusal(dir string) error {
+	advice := "Choose another --output to keep it, or replace it with --overwrite"
+	if d.onlyFiles {
+		advice += ". If none of this changes an agent, go on with --resume"
+	}
+	return fmt.Errorf("%s holds another run. What changed:%s\n%s", dir, listChanges(d.changes), advice)
 }
 
 func (k keeper) makeWay(f *results.Folder) error {
-	next, old, changes, err := k.chooseCourse()
+	d, err := k.decide()
 	switch {
-	case err != nil || next == resume:
+	case err != nil || d.course == resume:
 		return err
-	case next == refuse:
-		return refusal(f.Dir, changes)
-	case next == replace:
+	case d.course == refuse:
+		return d.refusal(f.Dir)
+	case d.course == replace:
 		err = f.Clear()
-	case next == shelve:
-		var shelf string
-		if shelf, err = f.Shelve(old); err == nil {
-			k.say("%s held another run, which is now in %s. What changed:%s", f.Dir, shelf, listChanges(changes))
-		}
+	case d.course == shelve:
+		err = k.shelve(f, d)
 	}
 	if err != nil || !k.keepsEarlier() {
 		return err
@@ -133,4 +177,14 @@ func (k keeper) makeWay(f *results.Folder) error {
 	return f.Unshelve(k.sameRun)
 }
 
-func (k keeper) sameRun(h *results.Header) bool { return len(k.changesFrom(h)) == 0 }
+func (k keeper) shelve(f *results.Folder, d decision) error {
+	shelf, err := f.Shelve(d.old)
+	if err == nil {
+		k.say("%s held another run, which is now in %s. What changed:%s", f.Dir, shelf, listChanges(d.changes))
+	}
+	return err
+}
+
+func (k keeper) sameRun(h *results.Header) bool {
+	return len(k.changesFrom(h)) == 0 && len(k.editsSince(h)) == 0
+}

@@ -4,9 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rcabench/rcabench/internal/run/footprint"
 	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/internal/version"
@@ -103,50 +102,18 @@ func (p *plan) fingerprintAgent(pl *player, f results.Fingerprint) error {
 		files = append(files, matches...)
 	}
 	for _, path := range files {
-		sum, err := hashFile(path)
+		sum, err := footprint.Hash(path)
 		if err != nil {
 			return err
 		}
-		set("file "+relative(path), sum)
+		set("file "+footprint.Relative(path), sum)
 	}
 	return nil
-}
-
-// isByproduct reports whether a run changes the file, or it holds keys.
-func (p *plan) isByproduct(path string) bool {
-	path = relative(path)
-	return strings.HasPrefix(path, relative(p.Config.Output())+"/") ||
-		slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return name == "__pycache__" || name == ".git" || name == ".env" })
 }
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-// relative names a file alike in every checkout of the user's project.
-func relative(path string) string {
-	if here, err := os.Getwd(); err == nil {
-		// An agent may report its files with links resolved.
-		resolved, _ := filepath.EvalSymlinks(here)
-		for _, base := range []string{here, resolved} {
-			if rel, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(rel) {
-				return filepath.ToSlash(rel)
-			}
-		}
-	}
-	return filepath.ToSlash(filepath.Clean(path))
-}
-
-func hashFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	h := sha256.New()
-	_, err = io.Copy(h, f)
-	return fmt.Sprintf("sha256:%.8x", h.Sum(nil)), err
 }
 
 func hashOf(parts []string) string {

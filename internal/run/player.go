@@ -18,7 +18,10 @@ type player struct {
 	record schema.AgentRecord
 	// setup is its adapter and settings, as the fingerprint has them.
 	setup string
-	files []string
+	// files are surely a part of the agent, and reads are files and folders that may be.
+	files, reads []string
+	// inProgram is set for an agent that is compiled into this program.
+	inProgram bool
 	// outside is set for an agent in a process of its own.
 	outside bool
 	// metricsOnly is set if it reads no other table.

@@ -37,6 +37,8 @@ type Options struct {
 	// Retry lists the statuses to play again, beside provider errors.
 	Retry     []schema.Status
 	Overwrite bool
+	// Resume keeps the folder's trials though files that an agent may read have changed.
+	Resume bool
 	// Client, if set, is the one agent of the run, and plays one trial at a time
 	// with no time limit. The caller closes it.
 	Client transport.Agent
@@ -79,13 +81,13 @@ func (n notes) say(format string, args ...any) {
 // early, its error says why and how to go on.
 func Run(ctx context.Context, o Options) error {
 	return withPlan(ctx, o, nil, func(p *plan) error {
-		return p.withFolder(func(f *results.Folder, l *ledger) error { return p.playAll(ctx, f, l) })
+		return p.withFolder(func(f *results.Folder, l *ledger, t *tracker) error { return p.playAll(ctx, f, l, t) })
 	})
 }
 
 // withFolder makes the results folder ready for this run, and holds it while
 // record and then Finish run.
-func (p *plan) withFolder(record func(*results.Folder, *ledger) error) (err error) {
+func (p *plan) withFolder(record func(*results.Folder, *ledger, *tracker) error) (err error) {
 	f, err := results.Lock(p.Config.Output())
 	if err != nil {
 		return err
@@ -101,7 +103,11 @@ func (p *plan) withFolder(record func(*results.Folder, *ledger) error) (err erro
 	if err := results.Trials(f.Dir, l.recall); err != nil {
 		return err
 	}
-	err = record(f, l)
+	t, err := p.track(f)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(record(f, l, t), t.close())
 	if p.Finish != nil && l.keptInAll() > 0 {
 		err = errors.Join(err, p.Finish(f.Dir))
 	}

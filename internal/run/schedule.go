@@ -28,6 +28,7 @@ type schedule struct {
 	*plan
 	folder  *results.Folder
 	ledger  *ledger
+	tracker *tracker
 	display *progress.Display
 	log     *slog.Logger
 	limiter *rate.Limiter
@@ -37,19 +38,21 @@ type schedule struct {
 	stop     context.CancelCauseFunc
 }
 
-func (p *plan) playAll(ctx context.Context, f *results.Folder, l *ledger) error {
+func (p *plan) playAll(ctx context.Context, f *results.Folder, l *ledger, t *tracker) error {
 	total, kept := len(p.players)*p.perAgent(), l.keptInAll()
 	switch {
 	case total == 0:
 		p.say("Shard %s has no case. Keep %s: it shows that none is missing.", p.cases.shard, f.Dir)
 		return nil
 	case kept == total:
-		p.say("Nothing new was run: %s already holds all %s. Use --overwrite to run them again.", f.Dir, text.Count(total, "trial"))
+		p.say("Nothing new was run: %s already holds all %s.", f.Dir, text.Count(total, "trial"))
+		p.sayReused(f.Started())
 		return nil
 	case l.overBudget() != nil:
 		return fmt.Errorf("nothing new was run: %w", l.overBudget())
 	case kept > 0:
 		p.say("Resuming %s: %d of %d trials are kept, %d to run.", f.Dir, kept, total, total-kept)
+		p.sayReused(f.Started())
 	default:
 		p.say("Running %s (%s), %d at a time.", text.Count(total, "trial"), p.size(), p.workers())
 	}
@@ -58,7 +61,7 @@ func (p *plan) playAll(ctx context.Context, f *results.Folder, l *ledger) error 
 		return err
 	}
 	defer logFile.Close()
-	s := schedule{plan: p, folder: f, ledger: l, log: slog.New(slog.NewTextHandler(logFile, nil)), limiter: rate.NewLimiter(rate.Inf, 1)}
+	s := schedule{plan: p, folder: f, ledger: l, tracker: t, log: slog.New(slog.NewTextHandler(logFile, nil)), limiter: rate.NewLimiter(rate.Inf, 1)}
 	if perMinute := p.Config.Run.RateLimit; perMinute > 0 {
 		s.limiter = rate.NewLimiter(rate.Limit(perMinute/60), 1)
 	}
@@ -132,6 +135,9 @@ func (s *schedule) do(ctx context.Context, j job) error {
 		}
 		o, err := s.referee.play(ctx, j)
 		if err != nil {
+			return err
+		}
+		if err := s.tracker.learn(o.reads); err != nil {
 			return err
 		}
 		if err := s.record(j, o.Trial); err != nil {

@@ -29,7 +29,7 @@ func Score(ctx context.Context, o Options, path string) error {
 		return err
 	}
 	file := filepath.Base(path)
-	pl := &player{Agent: o.Config.Guest("answers:"+file, strings.TrimSuffix(file, filepath.Ext(file))), files: []string{path}}
+	pl := &player{Agent: o.Config.Guest("answers:"+file, strings.TrimSuffix(file, filepath.Ext(file))), files: []string{path}, inProgram: true}
 	pl.record = schema.AgentRecord{Name: pl.Name, Adapter: pl.Adapter, Model: pl.Model, Observation: schema.Full}
 	pl.setup = fmt.Sprintf("%s (%s, 0 rounds)", pl.Adapter, schema.Full)
 	p.players, p.repeats, p.referee.timeout = cast{pl}, 1, 0
@@ -47,7 +47,7 @@ func Score(ctx context.Context, o Options, path string) error {
 	if err := p.describeRun(); err != nil {
 		return err
 	}
-	return p.withFolder(func(f *results.Folder, l *ledger) error { return p.recordAnswers(ctx, f, l, byID) })
+	return p.withFolder(func(f *results.Folder, l *ledger, _ *tracker) error { return p.recordAnswers(ctx, f, l, byID) })
 }
 
 func (p *plan) recordAnswers(ctx context.Context, f *results.Folder, l *ledger, byID map[string]answers.Answer) error {

@@ -30,6 +30,8 @@ type outcome struct {
 	schema.Trial
 	// fatal marks a provider error that no further trial would escape.
 	fatal bool
+	// reads are the files and folders that the agent is known to have read so far.
+	reads []string
 }
 
 // gaveUp says why a trial has no answer though nothing failed.
@@ -80,7 +82,7 @@ func (r *referee) play(ctx context.Context, j job) (outcome, error) {
 	if cannotStart(ending) {
 		return outcome{}, j.player.blame(ending)
 	}
-	o := outcome{Trial: at.trial}
+	o := outcome{Trial: at.trial, reads: seat.Info().Reads}
 	o.settle(ending)
 	if o.Status == schema.AgentError && j.player.outside {
 		sleep(ctx, signalLag)

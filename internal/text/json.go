@@ -1,8 +1,10 @@
 package text
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -36,4 +38,20 @@ func Objects(s string) []Object {
 			return objects
 		}
 	}
+}
+
+// bareNaN finds a value of NaN, or else passes over a string.
+var bareNaN = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|\bNaN\b`)
+
+// NullForNaN mends JSON as Python writes it, where a missing number is a bare NaN.
+func NullForNaN(data []byte) []byte {
+	if !bytes.Contains(data, []byte("NaN")) {
+		return data
+	}
+	return bareNaN.ReplaceAllFunc(data, func(found []byte) []byte {
+		if found[0] == '"' {
+			return found
+		}
+		return []byte("null")
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -37,8 +38,11 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 // in a terminal.
 func Line(s string) string { return escape(s, "") }
 
-// Block is Line, but keeps newlines and tabs.
-func Block(s string) string { return escape(s, "\n\t") }
+// logCommand matches the start of a line that GitHub's runner would obey.
+var logCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*)::`)
+
+// Block is Line, but keeps newlines and tabs. Its lines stay inert in a CI log too.
+func Block(s string) string { return logCommand.ReplaceAllString(escape(s, "\n\t"), `$1\::`) }
 
 func escape(s, keep string) string {
 	var b strings.Builder
@@ -49,7 +53,8 @@ func escape(s, keep string) string {
 			b.WriteRune(c)
 		}
 	}
-	return b.String()
+	// The runner obeys this older form anywhere in a line.
+	return strings.ReplaceAll(b.String(), "##[", `##\[`)
 }
 
 // Clip keeps the whole characters in the first limit bytes of s, and marks a cut.

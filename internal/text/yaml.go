@@ -26,6 +26,9 @@ var (
 // DecodeYAML fills v from data and refuses unknown keys. Its errors start with
 // name and the line. An empty document leaves v as it is.
 func DecodeYAML(name string, data []byte, v any) (*YAML, error) {
+	if err := CheckPasted(name, data); err != nil {
+		return nil, err
+	}
 	doc := &YAML{name: name}
 	err := yaml.Unmarshal(data, &doc.root)
 	if err == nil {
@@ -44,12 +47,25 @@ func DecodeYAML(name string, data []byte, v any) (*YAML, error) {
 	msg = strings.Replace(msg, "found character that cannot start any token", "a tab, or a value that starts with @, % or ` (want spaces to indent, and quotes around such a value)", 1)
 	msg = yamlType.ReplaceAllStringFunc(msg, func(m string) string {
 		part := yamlType.FindStringSubmatch(m)
+		if want := describe(part[3]); part[1] == "str" && fitsUnquoted(strings.Trim(part[2], "` "), want) {
+			return fmt.Sprintf("%sis in quotes, which make it text (want %s, without them)", part[2], want)
+		}
 		return fmt.Sprintf("wrong type of value %s(want %s)", part[2], describe(part[3]))
 	})
 	if !yamlLine.MatchString(msg) {
 		return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(msg, "yaml: "))
 	}
 	return nil, errors.New(yamlLine.ReplaceAllString(msg, strings.ReplaceAll(name, "$", "$$")+":$1: "))
+}
+
+var plainNumber = regexp.MustCompile(`^[-+]?\d*\.?\d+(e[-+]?\d+|\.\.\.)?$`)
+
+// fitsUnquoted takes a value as the decoder's errors have it: a long one ends in "...".
+func fitsUnquoted(value, want string) bool {
+	if strings.HasSuffix(want, "number") {
+		return plainNumber.MatchString(value)
+	}
+	return want == describe("bool") && (value == "true" || value == "false")
 }
 
 const maxKeys = 5000

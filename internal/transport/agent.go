@@ -37,6 +37,9 @@ type Info struct {
 	Observation schema.ObservationMode
 	// Files are the local files that make up the agent, absolute and sorted.
 	Files []string
+	// Reads are the further files that it is known to have read so far, and the folders
+	// in which it may read anything.
+	Reads []string
 }
 
 // A StartError says that the agent cannot be started or reached, so that no

@@ -29,6 +29,7 @@ func checkAnswer(d schema.Diagnosis) (schema.Diagnosis, error) {
 	if err != nil {
 		return schema.Diagnosis{}, err
 	}
+	d = clearBlanks(d)
 	transcript, messages := clip(d.Transcript, maxTranscript), boundMessages(d.Messages)
 	d.Transcript, d.Messages = "", nil
 	if data, _ := json.Marshal(d); len(data) > maxAnswer {
@@ -52,7 +53,7 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 	if len(data) == 0 || string(data) == "null" {
 		return schema.Diagnosis{}, errors.New(`unreadable answer: the message lacks "diagnosis": {"root_cause_node": ...}`)
 	}
-	if err := json.Unmarshal(data, &loose); err != nil {
+	if err := json.Unmarshal(withoutBlanks(data), &loose); err != nil {
 		return schema.Diagnosis{}, fmt.Errorf("unreadable answer: %w", explain(err))
 	}
 	if len(loose.Chain) > 4*maxAnswer {

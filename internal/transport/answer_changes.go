@@ -5,19 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rcabench/rcabench/schema"
 )
 
-// noChange lists the ways in which agents say that no listed change is to blame.
-var noChange = []string{"none", "no change", "no_change", "n/a", "na", "nan", "null", "nil", "-"}
-
 // changeID returns the id that an agent wrote, or "" if it named no change.
 func changeID(written string) string {
-	id := strings.Trim(written, " \t\r\n\u00a0`'\"")
-	if slices.Contains(noChange, strings.ToLower(id)) {
+	id := bare(written)
+	if IsBlank(id) || strings.EqualFold(strings.ReplaceAll(id, "_", " "), "no change") {
 		return ""
 	}
 	return id

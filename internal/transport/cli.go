@@ -71,7 +71,7 @@ const maxWrapping = 6
 // lastAnswer reads the last JSON object in printed that is an answer. A program may
 // wrap its model's words in JSON of its own, and print more of that afterwards.
 func lastAnswer(printed string) (schema.Diagnosis, error) {
-	printed = colours.ReplaceAllString(printed, "")
+	printed = string(text.NullForNaN(colours.ReplaceAll([]byte(printed), nil)))
 	for _, object := range slices.Backward(text.Objects(printed)) {
 		found := answerIn(object.JSON, maxWrapping)
 		if found == nil {

@@ -78,7 +78,7 @@ func (calling) exited(e exit) (schema.Diagnosis, error) {
 
 func (a *commandAgent) Info() Info {
 	// It is given text, so there is no way to hand over a whole bundle.
-	return Info{Observation: schema.Interactive, Files: existing(a.command.files())}
+	return Info{Observation: schema.Interactive, Files: existing(a.command.files()), Reads: a.command.folders()}
 }
 
 func (a *commandAgent) Prepare(context.Context) error { return nil }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/internal/protocol"
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -52,7 +53,7 @@ type received struct {
 
 func decode(data []byte) (received, error) {
 	var m received
-	if err := json.Unmarshal(data, &m); err != nil || m.Type == "" {
+	if err := json.Unmarshal(text.NullForNaN(data), &m); err != nil || m.Type == "" {
 		why := `it has no "type"`
 		if err != nil {
 			why = explain(err).Error()
@@ -107,6 +108,8 @@ type conversation struct {
 	heardPrevious bool
 	// messages and size count what the agent has sent.
 	messages, size int
+	// reads are the files that the agent says it has read.
+	reads []string
 }
 
 func newConversation(l line, task Task) *conversation {
@@ -152,7 +155,9 @@ func (c *conversation) receive(ctx context.Context) (received, error) {
 	if c.size > maxOutput || c.messages > maxMessages {
 		return received{}, fmt.Errorf("the agent flooded its output: the limit is %d messages and %d MB in a trial", maxMessages, maxOutput>>20)
 	}
-	return decode(data)
+	m, err := decode(data)
+	c.reads = append(c.reads, m.Files...)
+	return m, err
 }
 
 func (c *conversation) serve(ctx context.Context, request protocol.Message) error {

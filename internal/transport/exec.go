@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rcabench/rcabench/adapter"
@@ -14,6 +15,7 @@ type execAgent struct {
 	spec     Spec
 	command  command
 	files    []string // known to be the agent's, beside those that it names
+	reads    []string
 	info     Info
 	pipe     *pipe  // nil after a failure, until the next trial
 	previous string // the id of the last trial that pipe served, if any
@@ -28,11 +30,16 @@ func openExec(ctx context.Context, spec Spec) (Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &execAgent{spec: spec, command: c, files: c.files(), wait: patientWait}
+	a := &execAgent{spec: spec, command: c, files: c.files(), reads: c.folders(), wait: patientWait}
 	return a, a.Prepare(ctx)
 }
 
-func (a *execAgent) Info() Info     { return a.info }
+func (a *execAgent) Info() Info {
+	info := a.info
+	info.Reads = a.reads
+	return info
+}
+
 func (a *execAgent) Stderr() string { return a.stderr }
 
 func (a *execAgent) Prepare(ctx context.Context) error {
@@ -60,6 +67,9 @@ func (a *execAgent) Play(ctx context.Context, task Task) (schema.Diagnosis, erro
 	c := newConversation(a.pipe, task)
 	c.previous = a.previous
 	d, err := c.run(ctx, a.spec)
+	a.reads = slices.Concat(a.reads, c.reads)
+	slices.Sort(a.reads)
+	a.reads = slices.Compact(a.reads)
 	if _, provider := errors.AsType[*adapter.ProviderError](err); err == nil || provider {
 		a.hearOut(ctx, c)
 		a.previous, a.stderr = c.id, a.pipe.stderr.take()

@@ -138,6 +138,18 @@ func (c command) files() []string {
 	return files
 }
 
+// folders returns those in which the command may read anything: the working folder, and
+// each that its arguments name, as in "go run ../agent".
+func (c command) folders() []string {
+	folders := []string{"."}
+	for _, arg := range c.argv[1:] {
+		if info, err := os.Stat(arg); err == nil && info.IsDir() && !filepath.IsAbs(arg) {
+			folders = append(folders, arg)
+		}
+	}
+	return folders
+}
+
 // existing returns those of paths that are regular files, absolute and sorted.
 func existing(paths []string) []string {
 	var files []string

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rca_benchmark import _encode, _load
+from rca_benchmark._reads import Reads
 from rca_benchmark._session import Line, Message, Session
 from rca_benchmark.adapter import BaseAgentAdapter
 from rca_benchmark.episode import EpisodeObservation
@@ -25,6 +26,7 @@ def main(file: str, stdin: str) -> None:
     if hello is None:
         return
     path = Path(file).resolve()
+    reads = Reads()
     try:
         adapter = _load.load(path, hello["mode"])
         _load.arguments(adapter, hello["settings"])
@@ -45,7 +47,8 @@ def main(file: str, stdin: str) -> None:
     host = _Host(adapter)
     while opening := line.receive():
         session = Session(line, opening)
-        session.end(host.trial(session, opening))
+        outcome = host.trial(session, opening)
+        session.end({**outcome, "files": reads.take()})
 
 
 class _Host:

@@ -10,6 +10,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -87,20 +88,28 @@ def arguments(adapter: type, settings: dict[str, Any]) -> inspect.BoundArguments
     return bound
 
 
-def local_files(path: Path) -> list[str]:
-    """Returns the user's own modules: those loaded, and neighbours that functions import."""
+def is_installed(file: str) -> bool:
+    """Says whether a file belongs to Python or a package, and so not to the user."""
+    return file.startswith(_installed_folders()) or not _INSTALLED.isdisjoint(Path(file).parts)
+
+
+@cache
+def _installed_folders() -> tuple[str, ...]:
     folders = sysconfig.get_paths()
     installed = [folders[key] for key in ("stdlib", "platstdlib", "purelib", "platlib")]
     installed += [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parent)]
-    prefixes = tuple(str(Path(folder, "_"))[:-1] for folder in installed)
+    return tuple(str(Path(folder, "_"))[:-1] for folder in installed)
 
+
+def local_files(path: Path) -> list[str]:
+    """Returns the user's own modules: those loaded, and neighbours that functions import."""
     pending = [path]
     for module in list(sys.modules.values()):
         # Asking a lazy module for an attribute would load it.
         file = inspect.getattr_static(module, "__file__", None)
         if not isinstance(file, str) or not file.endswith(".py"):
             continue
-        if not file.startswith(prefixes) and not _INSTALLED.intersection(Path(file).parts):
+        if not is_installed(file):
             pending.append(Path(file).absolute())
     files = set()
     while pending:

@@ -43,6 +43,8 @@ func fieldOf(name string) string {
 	return fields[separators.Replace(strings.ToLower(strings.TrimSpace(name)))]
 }
 
+func isOptional(field string) bool { return field != "case_id" && field != "root_cause_node" }
+
 // A row is one answer as written, by the protocol's names.
 type row struct {
 	line   int
@@ -60,7 +62,7 @@ func Read(path string) ([]Answer, error) {
 	data = []byte(lineEnds.Replace(string(data)))
 	read := readCSV
 	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-		read = readJSON
+		read, data = readJSON, text.NullForNaN(data)
 	}
 	var all []Answer
 	lineOf := map[string]int{}
@@ -159,7 +161,7 @@ func jsonRow(line int, object map[string]json.RawMessage) (row, error) {
 		field := fieldOf(key)
 		answered = answered || field == "root_cause_node" || field == "no_fault" || field == "timed_out"
 		switch {
-		case field == "" || string(value) == "null":
+		case field == "" || string(value) == "null" || isOptional(field) && transport.IsBlank(string(value)):
 		case key == "case_id":
 			_ = json.Unmarshal(value, &exactID)
 		case field == "case_id":

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rcabench/rcabench/internal/transport"
 )
 
 // A title and notes may take this many rows above the header.
@@ -45,7 +47,7 @@ func readCSV(data []byte, visit func(row) error) (line int, err error) {
 			if i >= len(columns) {
 				return line, fmt.Errorf("more cells than the header's %d (quote a cell that holds %q)", len(columns), r.Comma)
 			}
-			if columns[i] != "" {
+			if columns[i] != "" && (!isOptional(columns[i]) || !transport.IsBlank(cell)) {
 				if values[columns[i]], err = cellValue(columns[i], cell); err != nil {
 					return line, err
 				}

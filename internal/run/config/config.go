@@ -148,7 +148,7 @@ func read(path string) (*Config, error) {
 		return defaults(), nil
 	}
 	if err == nil {
-		err = checkShape(name, data)
+		err = cmp.Or(text.CheckPasted(name, data), checkShape(name, data))
 	}
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // checkShape finds what the YAML decoder would let pass or explain poorly: an
-// unknown key, a fraction where a count belongs, and a second document. It
+// unknown key, a fraction where a count belongs, an empty gate and a second document. It
 // leaves bad syntax in the first document to the decoder.
 func checkShape(name string, data []byte) error {
 	var first, second yaml.Node
@@ -40,13 +41,24 @@ func keysOf(t reflect.Type) (keys []string, fields []reflect.StructField) {
 	return keys, fields
 }
 
+// needsValue matches the keys that, left empty, would let a gate pass on nothing.
+var needsValue = regexp.MustCompile(`^check\.(min\.|max\.|max_drop$|baseline$)`)
+
 func misfit(n *yaml.Node, t reflect.Type, path string) (line int, problem string) {
 	switch {
 	case n.Tag == "!!float" && (t.Kind() == reflect.Int || t == reflect.TypeFor[int64]()):
 		if strings.Trim(n.Value[strings.Index(n.Value, ".")+1:], "0") != "" {
 			return n.Line, fmt.Sprintf("%s is %s (want a whole number)", path, n.Value)
 		}
-	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice, n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
+	case n.ShortTag() == "!!null" && needsValue.MatchString(path):
+		return n.Line, fmt.Sprintf("%s has no value (give it one, or remove the key)", path)
+	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
+		for pair := range slices.Chunk(n.Content, 2) {
+			if line, problem = misfit(pair[1], t.Elem(), path+"."+pair[0].Value); problem != "" {
+				return line, problem
+			}
+		}
+	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for _, item := range n.Content {
 			if line, problem = misfit(item, t.Elem(), path); problem != "" {
 				return line, problem

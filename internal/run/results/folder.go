@@ -16,13 +16,15 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/rcabench/rcabench/internal/run/footprint"
 	"github.com/rcabench/rcabench/schema"
 )
 
 // A Folder is a results folder that this process alone may write.
 type Folder struct {
-	Dir  string
-	lock *flock.Flock
+	Dir    string
+	lock   *flock.Flock
+	header Header
 
 	mu     sync.Mutex
 	trials file
@@ -76,7 +78,7 @@ func (f *Folder) Start(h Header, cases iter.Seq2[schema.CaseRecord, error]) erro
 		err = f.writeCases(cases)
 	} else if err == nil {
 		h.ID, h.Started, h.Commit = old.id(), old.Started, old.Commit
-		h.Label = cmp.Or(h.Label, old.Label)
+		h.Label, h.Footprint = cmp.Or(h.Label, old.Label), old.Footprint
 		_, err = os.Stat(f.path(casesFile))
 	}
 	if err != nil {
@@ -94,10 +96,24 @@ func (f *Folder) Start(h Header, cases iter.Seq2[schema.CaseRecord, error]) erro
 		return err
 	}
 	h.Format, h.ID = formatVersion, h.id()
+	f.header = h
+	return f.writeHeader()
+}
+
+// Started returns when the folder's run began, after Start.
+func (f *Folder) Started() time.Time { return f.header.Started }
+
+// SetFootprint replaces that of the header, after Start.
+func (f *Folder) SetFootprint(taken footprint.Footprint) error {
+	f.header.Footprint = taken
+	return f.writeHeader()
+}
+
+func (f *Folder) writeHeader() error {
 	return WriteFile(f.path(headerFile), func(w io.Writer) error {
 		enc := json.NewEncoder(w)
 		enc.SetIndent("", "  ")
-		return enc.Encode(h)
+		return enc.Encode(f.header)
 	})
 }
 

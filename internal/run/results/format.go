@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/run/footprint"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -64,6 +65,8 @@ type Header struct {
 	// Fingerprint holds everything that decides what a trial yields, and is the
 	// same in all the shards of a run.
 	Fingerprint Fingerprint `json:"fingerprint"`
+	// Footprint holds the further files that the agents may have read. Shards may differ in it.
+	Footprint footprint.Footprint `json:"footprint,omitzero"`
 }
 
 // id is the run's own or, for one that has none yet, follows from how it started.

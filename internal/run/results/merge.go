@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +55,14 @@ func merge(runs [][]part, withSteps bool) (*schema.Results, error) {
 // recordOf describes a run by the first of its shards to start.
 func recordOf(run []part) schema.RunRecord {
 	h := slices.MinFunc(run, func(a, b part) int { return a.Started.Compare(b.Started) })
-	return schema.RunRecord{ID: h.id(), Started: h.Started, Commit: h.Commit, Label: h.Label, Settings: h.Fingerprint}
+	settings := Fingerprint{}
+	for _, p := range run {
+		for path, mark := range p.Footprint.Files {
+			settings["file "+path] = mark
+		}
+	}
+	maps.Copy(settings, h.Fingerprint)
+	return schema.RunRecord{ID: h.id(), Started: h.Started, Commit: h.Commit, Label: h.Label, Settings: settings}
 }
 
 // agentNames maps, for each run, the names of its agents to those that they have

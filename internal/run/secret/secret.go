@@ -27,15 +27,22 @@ const (
 	opaqueLength = 20
 )
 
-const names = `api[-_]?key|access[-_]?key|private[-_]?key|token|secret(?:[-_]?key)?|passw(?:or)?d|authorization|credentials?`
+const names = `api[-_]?key|access[-_]?key|private[-_]?key|token|secret(?:[-_]?key)?|pass(?:w(?:or)?d|phrase)|authorization|credentials?`
 
 var (
-	optionName   = regexp.MustCompile(`(?i)(^key|` + names + `)$`)
-	variableName = regexp.MustCompile(`(?i)(_key|_pat|` + names + `)(_?\d+)?$`)
-	queryName    = regexp.MustCompile(`(?i)(key|auth|^sig|signature|^code|` + names + `)$`)
-	anyURL       = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s'"]+`)
+	optionName   = regexp.MustCompile(`(?i)(^key|(^|[-_])(pass|pwd)|` + names + `)$`)
+	variableName = regexp.MustCompile(`(?i)(_key|_pat|(^|_|db|pg)pass|_pwd?|_auth|_cookies?|_creds|webhook(_url)?|` + names + `)(_?\d+)?$`)
+	// A name such as SECRET_KEY_BASE has the word inside it. TOKEN_URL only points at one.
+	innerName   = regexp.MustCompile(`(?i)(^|_)(secret|password|token|api_?key)_`)
+	pointerName = regexp.MustCompile(`(?i)_(url|uri|endpoint|host|file|path|dir|name|id|type|limit|header|env|var)$`)
+	headersName = regexp.MustCompile(`(?i)headers?$`)
+	// header matches a name and its value, as a=b,c=d, as lines of a: b, or as JSON.
+	header      = regexp.MustCompile(`([\w-]+)"?\s*[=:]\s*"?(?i:(?:bearer|basic|token)(?: |%20))?([^,\n"]+)`)
+	plainHeader = regexp.MustCompile(`(?i)^(content-|accept|user-agent)`)
+	queryName   = regexp.MustCompile(`(?i)(key|auth|^sig|signature|^code|` + names + `)$`)
+	anyURL      = regexp.MustCompile(`\b[a-zA-Z][a-zA-Z0-9+]*://[^\s'"]+`)
 	// argument matches --api-key VALUE, --token=VALUE and API_KEY=VALUE.
-	argument = regexp.MustCompile(`(?i)(?:-[\w-]*(?:` + names + `) +|(?:--key[ =]|(?:_key|` + names + `)=)|bearer +)['"]?([^\s'"&]+)`)
+	argument = regexp.MustCompile(`(?i)(?:-[\w-]*(?:` + names + `) +|(?:--(?:key|pass)[ =]|(?:_key|_pass|_pwd|` + names + `)=)|bearer +)['"]?([^\s'"&]+)`)
 )
 
 // A Set is the secrets of a run. Once they are added, it is safe for concurrent
@@ -49,18 +56,36 @@ type Set struct {
 }
 
 // FromEnvironment returns the values of the variables that are named like
-// credentials, and the credentials in any URL that a variable holds.
+// credentials, and the credentials in any URL, list of headers or options that a
+// variable holds.
 func FromEnvironment() *Set {
 	s := &Set{pieces: map[string]bool{}}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if variableName.MatchString(name) {
-			s.add(value)
-		}
-		s.addURLs(value)
+		s.addVariable(name, value)
 	}
 	return s
 }
+
+func (s *Set) addVariable(name, value string) {
+	if variableName.MatchString(name) || innerName.MatchString(name) && !pointerName.MatchString(name) {
+		s.addIn(name+"=", value, "")
+		s.addIn(name+`': '`, value, `'`)
+		s.addIn(name+`": "`, value, `"`)
+	}
+	if !headersName.MatchString(name) {
+		s.AddCommand(value)
+		return
+	}
+	for _, m := range header.FindAllStringSubmatch(value, -1) {
+		if !plainHeader.MatchString(m[1]) {
+			s.addEscaped(strings.TrimSuffix(m[0], m[2]), m[2], "")
+		}
+	}
+}
+
+// assignment matches a variable of headers in front of a command, with or without quotes.
+var assignment = regexp.MustCompile(`\b([A-Z][A-Z0-9_]*HEADERS?)=(?:"([^"]*)"|'([^']*)'|(\S+))`)
 
 func (s *Set) add(value string) {
 	value = strings.TrimSpace(value)
@@ -115,6 +140,9 @@ func (s *Set) addEscaped(before, value, after string) {
 // AddCommand adds the credentials in a command line or a URL.
 func (s *Set) AddCommand(text string) {
 	s.addURLs(text)
+	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
+		s.addVariable(m[1], m[2]+m[3]+m[4])
+	}
 	for _, m := range argument.FindAllStringSubmatch(text, -1) {
 		if !strings.HasPrefix(m[1], "$") {
 			s.addIn(strings.TrimSuffix(m[0], m[1]), m[1], "")

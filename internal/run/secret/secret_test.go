@@ -52,3 +52,27 @@ func TestHideInLeavesNodeNames(t *testing.T) {
 		t.Errorf("got %s, %v", data, err)
 	}
 }
+
+func TestHideKnowsHowVariablesAreReallyNamed(t *testing.T) {
+	for name, value := range map[string]string{
+		"DB_PASS": "first-value", "MYSQL_PWD": "short", "SECRET_KEY_BASE": "second-value", "TOKEN_URL": "https://login.example/token",
+		"OTEL_EXPORTER_OTLP_HEADERS": "x-team=third-value,Authorization=Basic%20Zm91cnRoOnZhbHVl%3D,content-type=application/json",
+		"CUSTOM_HEADERS":             "X-Org: fifth-value\nAccept: text/plain",
+		"JAVA_OPTS":                  "-Xmx1g -Ddb.password=sixth-value", "BYPASS": "every-check",
+	} {
+		t.Setenv(name, value)
+	}
+	s := FromEnvironment()
+	s.AddCommand(`exec:TRACE_HEADERS="x-id=seventh-value" DB_PASS=eighth-value agent`)
+	for text, want := range map[string]string{
+		"first-value second-value third-value":             "[secret] [secret] [secret]",
+		"fifth-value sixth-value seventh-value":            "[secret] [secret] [secret]",
+		"Basic Zm91cnRoOnZhbHVl= eighth-value":             "Basic [secret] [secret]",
+		"{'MYSQL_PWD': 'short'} in short":                  "{'MYSQL_PWD': '[secret]'} in short",
+		"application/json every-check login.example/token": "application/json every-check login.example/token",
+	} {
+		if got := s.Hide(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

@@ -43,5 +43,5 @@ func Write(dir string, out io.Writer) error {
 		}
 		fmt.Fprintf(out, "wrote  %s\n", text.Line(target))
 	}
-	return nil
+	return ignore(dir, out)
 }
