@@ -39,14 +39,6 @@ type Observation struct {
 	Text string `json:"text"`
 }
 
-// Replay holds the base URLs at which the trial's bundle is served.
-type Replay struct {
-	Prometheus   string `json:"prometheus_url"`
-	Loki         string `json:"loki_url"`
-	Jaeger       string `json:"jaeger_url"`
-	Alertmanager string `json:"alertmanager_url"`
-}
-
 // A Query asks for one signal. With neither Node nor TraceID it gets a short
 // summary of each node instead of rows. Unset fields do not filter.
 type Query struct {

@@ -128,6 +128,8 @@ type Trial struct {
 	RowsRead    int `json:"rows_read"`
 	// OutOfRounds is set if the agent asked for a supplement past its budget.
 	OutOfRounds bool `json:"out_of_rounds,omitempty"`
+	// Replay is set if the agent made queries of the replay.
+	Replay *ReplayUse `json:"replay,omitempty"`
 	// EvidenceLost is set if the condition removed all of a root's evidence.
 	EvidenceLost bool    `json:"evidence_lost,omitempty"`
 	Seconds      float64 `json:"seconds"`

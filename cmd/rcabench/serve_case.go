@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/rcabench/rcabench/dataset"
@@ -44,9 +45,7 @@ func serveCase(ctx context.Context, dir, id, address string, c schema.Condition,
 
 	fmt.Fprintf(stderr, "Page: %s\nThe incident runs from %s to %s. Stop with Ctrl-C.\n",
 		text.Line(b.Page.Name+" "+b.Page.Node), b.Incident.Start.UTC().Format(time.RFC3339), b.Incident.End.UTC().Format(time.RFC3339))
-	for _, pair := range endpoint.Env() {
-		fmt.Fprintln(stdout, pair)
-	}
+	fmt.Fprintln(stdout, strings.Join(endpoint.Env(), "\n"))
 	<-ctx.Done()
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 // A call is one request being answered. The methods that read a parameter return
@@ -23,6 +25,10 @@ type call struct {
 	warnings []string
 	// limit is how many series or names Prometheus may return; 0 is all.
 	limit int
+	// shown is the bundle's rows that the answer was made from.
+	shown schema.Telemetry
+	// missing is what the request named and the case does not have.
+	missing []schema.MissingName
 }
 
 func (c *call) get(name string) string { return c.request.Form.Get(name) }
@@ -92,9 +98,20 @@ func readTime(text string) (time.Time, bool) {
 // skew is how far past the end of the incident a row's own clock may put it.
 const skew = 2 * time.Second
 
-// checkRange refuses a range that is backwards, or that lies wholly after the
+// leeway is how far a range may run past the recording before it is moved.
+const leeway = 30 * time.Second
+
+// within returns the start of a range, moved back by as much as the agent's clock
+// has carried its end past the recording's, in whole steps. So "the last five
+// minutes" are those of the incident, however long the trial.
+//
+// It refuses a range that is backwards, or that still lies wholly after the
 // recording, where an empty answer would pass for an outage.
-func (c *call) checkRange(start, end time.Time) {
+func (c *call) within(start, end time.Time, step time.Duration) time.Time {
+	lag := min(end.Sub(c.now), time.Since(c.opened))
+	if lag > leeway && !end.Before(start) {
+		start = start.Add(-(lag + step - 1).Truncate(step))
+	}
 	switch {
 	case c.err != nil:
 	case start.After(c.now.Add(skew)):
@@ -102,6 +119,7 @@ func (c *call) checkRange(start, end time.Time) {
 	case end.Before(start):
 		c.err = fmt.Errorf("the end, %s, is before the start, %s", end.UTC().Format(time.RFC3339), start.UTC().Format(time.RFC3339))
 	}
+	return start
 }
 
 // upToNow returns t, or the end of the recording if that is earlier.

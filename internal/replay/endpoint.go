@@ -1,5 +1,5 @@
-// Package replay serves a bundle through the APIs of Prometheus, Loki, Jaeger
-// and Alertmanager, so that an agent can be scored as it ships.
+// Package replay serves a bundle through the APIs of Prometheus, Loki, Jaeger,
+// Alertmanager, Tempo, Grafana and Kubernetes, so that an agent can be scored as it ships.
 //
 // It is given a bundle and nothing else, so it has no case id, seed or truth to
 // give away. What it cannot answer as the real server would, it refuses in that
@@ -30,11 +30,12 @@ type Meter interface {
 	// Admit is asked before a data query or a listing is run. Its error is the
 	// agent's answer.
 	Admit(listing bool) error
-	// Record is told of each admitted request, before the agent has the reply.
-	Record(listing bool, request, reply string, rows int)
+	// Record is told of each request, before the agent has the reply. It returns
+	// the id by which an answer can cite that reply, if it has one.
+	Record(schema.ReplayCall) (id string)
 }
 
-// An Endpoint serves all four APIs on one port, for one case at a time.
+// An Endpoint serves all the APIs on one port, for one case at a time.
 type Endpoint struct {
 	url     string
 	server  *http.Server
@@ -81,12 +82,12 @@ func localOnly(next http.Handler) http.Handler {
 	})
 }
 
-// URL returns the base URL of all four APIs.
+// URL returns the base URL of Prometheus, Loki, Jaeger and Alertmanager.
 func (e *Endpoint) URL() string { return e.url }
 
 // Announce tells an agent of the endpoint.
 func (e *Endpoint) Announce(obs *schema.Observation) {
-	obs.Replay = &schema.Replay{Prometheus: e.url, Loki: e.url, Jaeger: e.url, Alertmanager: e.url}
+	obs.Replay = &schema.Replay{Prometheus: e.url, Loki: e.url, Jaeger: e.url, Alertmanager: e.url, Tempo: e.url + tempoPrefix, Grafana: e.url + grafanaPrefix}
 	obs.Text = fmt.Sprintf("%s\n## APIs\nPrometheus, Loki, Jaeger and Alertmanager all answer at %s. The label service names a node, "+
 		"and metric names have _ for each dot. Every %d data queries take one of your rounds; listings of names and labels are free.\n",
 		obs.Text, e.url, schema.MaxQueries)
@@ -94,7 +95,7 @@ func (e *Endpoint) Announce(obs *schema.Observation) {
 
 // Env returns the URLs as KEY=VALUE pairs.
 func (e *Endpoint) Env() []string {
-	return []string{"PROMETHEUS_URL=" + e.url, "LOKI_URL=" + e.url, "JAEGER_URL=" + e.url, "ALERTMANAGER_URL=" + e.url}
+	return []string{"PROMETHEUS_URL=" + e.url, "LOKI_URL=" + e.url, "JAEGER_URL=" + e.url, "ALERTMANAGER_URL=" + e.url, "TEMPO_URL=" + e.url + tempoPrefix, "GRAFANA_URL=" + e.url + grafanaPrefix}
 }
 
 // Open serves b, whose times it leaves as they are (see EndAt), until the
@@ -102,10 +103,10 @@ func (e *Endpoint) Env() []string {
 // With a nil meter, requests are not limited in number.
 func (e *Endpoint) Open(b *schema.Bundle, meter Meter) (shut func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	rec := &recording{Bundle: b, ctx: ctx, meter: meter, now: b.Incident.End.UTC(), alerts: allAlerts(b)}
+	rec := &recording{Bundle: b, ctx: ctx, meter: meter, now: b.Incident.End.UTC(), opened: time.Now(), alerts: allAlerts(b)}
 	rec.metrics = sync.OnceValue(func() *scrape.Store { return scrape.Load(b, rec.alerts) })
 	rec.logs = sync.OnceValue(func() *logql.Logs { return logql.Load(b) })
-	rec.traces = sync.OnceValue(func() *traceIndex { return indexTraces(b) })
+	rec.traces = sync.OnceValue(func() *traceIndex { return indexTraces(b, func(_, _ string) map[string]string { return nil }) })
 	e.current.Store(rec)
 	return func() {
 		e.current.CompareAndSwap(rec, nil)
@@ -124,6 +125,7 @@ type recording struct {
 	// now is the end of the incident. The recording's clock stands still there,
 	// so that a slow agent sees what a quick one does.
 	now     time.Time
+	opened  time.Time
 	alerts  []schema.Alert
 	metrics func() *scrape.Store
 	logs    func() *logql.Logs

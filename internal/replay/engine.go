@@ -45,7 +45,7 @@ func (c *call) instant(at time.Time) schedule {
 }
 
 func (c *call) steps(start, end time.Time, step time.Duration) schedule {
-	c.checkRange(start, end)
+	start = c.within(start, end, step)
 	if end.Sub(c.now) > max(step, time.Minute) {
 		c.warnings = append(c.warnings, "the recording ends at "+c.now.Format(time.RFC3339))
 	}

@@ -44,11 +44,8 @@ type jaegerBody struct {
 }
 
 func (c *call) services() (any, error) {
-	seen := map[string]bool{}
-	for i := range c.Traces {
-		seen[c.Traces[i].Node] = true
-	}
-	return jaegerBody{Data: sortedKeys(seen), Total: len(seen)}, nil
+	names := sortedKeys(c.traces().services)
+	return jaegerBody{Data: names, Total: len(names)}, nil
 }
 
 // operationsOf maps the names of a service's spans to their kinds.
@@ -110,6 +107,7 @@ func (c *call) tracesByID(ids []string) (jaegerBody, error) {
 	traces := []object{}
 	for _, spans := range found {
 		traces = append(traces, c.traces().jaegerTrace(spans))
+		c.showSpans(spans)
 	}
 	body.Data = traces
 	return body, nil
@@ -121,7 +119,7 @@ func (c *call) epoch(name string, unit time.Duration, unitName string, fallback 
 	return parameter(c, name, fallback, "Unix "+unitName, func(text string) (time.Time, bool) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		t := time.Unix(0, n*int64(unit))
-		return t, err == nil && n >= 0 && n < latest.UnixNano()/int64(unit) && (t.Year() > 1970 || name == "start")
+		return t, err == nil && n >= 0 && n < latest.UnixNano()/int64(unit) && (t.Year() > 1970 || name == "start" || name == "from")
 	})
 }
 
@@ -162,8 +160,9 @@ func (c *call) searchTraces() (any, error) {
 	start := c.epoch("start", time.Microsecond, "microseconds", time.Time{})
 	if start.IsZero() {
 		start = c.upToNow(end).Add(-c.duration("lookback", 48*time.Hour))
+	} else {
+		start = c.within(start, end, time.Second)
 	}
-	c.checkRange(start, end)
 	shortest, longest := c.spanDuration("minDuration", 0), c.spanDuration("maxDuration", math.MaxInt64)
 	if longest < shortest {
 		c.fail("maxDuration", "at least minDuration")
@@ -182,6 +181,9 @@ func (c *call) searchTraces() (any, error) {
 			s.DurationUS >= shortest && s.DurationUS <= longest && !seen[s.TraceID] && c.traces().hasTags(s, tags) {
 			seen[s.TraceID], ids = true, append(ids, s.TraceID)
 		}
+	}
+	if len(ids) == 0 {
+		c.missValue("service", service, sortedKeys(c.traces().services))
 	}
 	return c.tracesByID(ids)
 }

@@ -83,16 +83,24 @@ func (c *call) lokiInstant() (any, error) {
 	return c.lokiMetric(q, s)
 }
 
+// lokiWindow reads start, end and since, which Tempo has too. The window has yet to
+// pass through call.within.
+func (c *call) lokiWindow() (start, end time.Time) {
+	end = c.lokiTime("end", c.now.Add(skew))
+	if c.get("start") == "" && end.After(c.now.Add(skew)) {
+		end = c.now.Add(skew)
+	}
+	return c.lokiTime("start", c.upToNow(end).Add(-c.duration("since", time.Hour))), end
+}
+
 func (c *call) lokiRange() (any, error) {
-	end := c.lokiTime("end", c.now.Add(skew))
-	start := c.lokiTime("start", c.upToNow(end).Add(-c.duration("since", time.Hour)))
-	c.checkRange(start, end)
+	start, end := c.lokiWindow()
 	q := c.logQL()
 	if c.err != nil {
 		return nil, c.err
 	}
 	if !q.IsMetric() {
-		return c.lokiLines(q, start, end)
+		return c.lokiLines(q, c.within(start, end, time.Second), end)
 	}
 	usual := time.Duration(math.Max(math.Floor(end.Sub(start).Seconds()/250), 1)) * time.Second
 	s := c.steps(start, end, c.duration("step", usual))

@@ -102,9 +102,9 @@ func equal[T any](t testing.TB, what string, got, want T) {
 func TestNothingIsServedBetweenTrials(t *testing.T) {
 	c := listen(t)
 	refused := func() {
-		for _, a := range []api{prometheus(), loki(), jaeger(), alertmanager()} {
+		for _, a := range apis() {
 			for _, rt := range a.routes {
-				path := strings.NewReplacer("{", "", "}", "").Replace(rt.path)
+				path := strings.NewReplacer("{", "", "}", "").Replace(a.prefix + rt.path)
 				if status, body := c.do("GET", path, "query", "up"); status != 503 || !strings.Contains(body, "no case is being replayed") {
 					t.Errorf("%s: %d %s", path, status, body)
 				}
@@ -126,8 +126,8 @@ func TestNothingIsServedBetweenTrials(t *testing.T) {
 
 type shutter struct{ shut func() }
 
-func (s *shutter) Admit(bool) error                 { s.shut(); return nil }
-func (s *shutter) Record(bool, string, string, int) {}
+func (s *shutter) Admit(bool) error                { s.shut(); return nil }
+func (s *shutter) Record(schema.ReplayCall) string { return "" }
 
 func TestAQueryInFlightEndsWithItsTrial(t *testing.T) {
 	c, s := listen(t), &shutter{}
@@ -161,7 +161,7 @@ func TestFourDataQueriesAreARound(t *testing.T) {
 
 	var trial schema.Trial
 	budget.Finish(&trial)
-	equal(t, "rounds, steps and rows", []int{trial.Supplements, len(trial.Steps), trial.RowsRead}, []int{3, 1 + 8 + 7, 1 + 6})
+	equal(t, "rounds, steps and rows", []int{trial.Supplements, len(trial.Steps), trial.RowsRead}, []int{3, 1 + 1 + 1 + 1 + 18 + 3, 1 + 6})
 	equal(t, "out of rounds", trial.OutOfRounds, true)
 	equal(t, "request", string(trial.Steps[0].Request), `"prometheus /api/v1/query query=up{job=\"cart\"} > 0"`)
 	equal(t, "reply", strings.Contains(trial.Steps[0].Reply, `"resultType":"vector"`), true)

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 // The limits of one request.
@@ -29,7 +32,7 @@ type cost int
 const (
 	dataQuery cost = iota
 	listing
-	// A probe tells only that the server is up, and is not recorded.
+	// A probe tells only what the server is, and is answered past any limit.
 	probe
 )
 
@@ -39,21 +42,35 @@ type route struct {
 	answer func(*call) (any, error)
 }
 
-// An api is one of the four servers.
+// An api is one of the servers.
 type api struct {
-	name    string
+	name string
+	// prefix starts its paths, where they would clash with another's.
+	prefix string
+	// methods are those that it takes, or nil if its routes see to that.
 	methods []string
 	routes  []route
+	// price returns the cost of a request, where that is not always its route's.
+	price func(*call, cost) cost
 	// failure returns the body of an error.
 	failure func(status int, message string) any
 }
 
-// plain is a body that is text and not JSON.
+func apis() []api {
+	return []api{prometheus(), loki(), jaeger(), alertmanager(), tempo(), grafana()}
+}
+
+// plain is a body that is a line of text and not JSON.
 type plain string
 
 // apiOf tells whose form of error a path gets. No two of the APIs share a route.
 func apiOf(path string) api {
 	has := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	for _, a := range apis() {
+		if a.prefix != "" && has(a.prefix) {
+			return a
+		}
+	}
 	switch {
 	case has("/loki"), has("/api/prom/"), path == "/ready":
 		return loki()
@@ -67,23 +84,33 @@ func apiOf(path string) api {
 
 func (e *Endpoint) routes() http.Handler {
 	mux := http.NewServeMux()
-	for _, a := range []api{prometheus(), loki(), jaeger(), alertmanager()} {
+	for _, a := range apis() {
 		for _, rt := range a.routes {
-			mux.HandleFunc(rt.path, func(w http.ResponseWriter, r *http.Request) {
-				r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
-				e.serve(a, rt, r).write(w)
-			})
+			mux.HandleFunc(a.prefix+rt.path, func(w http.ResponseWriter, r *http.Request) { e.serve(a, rt, r).write(w) })
 		}
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		a := apiOf(r.URL.Path)
-		var paths []string
-		for _, rt := range a.routes {
-			paths = append(paths, rt.path)
-		}
-		a.refusal(http.StatusNotFound, fmt.Errorf("%.200s is not supported: this replay of %s has %s", r.URL.Path, a.name, strings.Join(paths, ", "))).write(w)
+		a.methods, a.price = nil, nil
+		e.serve(a, route{cost: probe, answer: a.noSuchRoute}, r).write(w)
 	})
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
+		// A base URL that ends in a slash often doubles it.
+		r.URL.Path, r.URL.RawPath = behindGrafana(path.Clean(r.URL.Path)), behindGrafana(path.Clean(r.URL.EscapedPath()))
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (a api) noSuchRoute(c *call) (any, error) {
+	var paths []string
+	for _, rt := range a.routes {
+		paths = append(paths, rt.path)
+	}
+	asked := strings.TrimPrefix(c.request.URL.Path, a.prefix)
+	c.miss(a.name+" "+asked, asked, paths)
+	return nil, statusError{http.StatusNotFound, fmt.Errorf("%.200s is not supported: this replay of %s has %s", asked, a.name, strings.Join(paths, ", "))}
 }
 
 // A statusError is an error that is not the 400 of a bad parameter.
@@ -98,30 +125,30 @@ var (
 	errTooLarge = statusError{http.StatusUnprocessableEntity, fmt.Errorf("the result is past the limit of %d rows or %d MB: select less, or aggregate", maxRows, maxReply>>20)}
 )
 
+// ReplyHeader holds the id by which an answer can cite a reply.
+const ReplyHeader = "X-Rcabench-Reply"
+
 func (e *Endpoint) serve(a api, rt route, r *http.Request) reply {
 	rec := e.current.Load()
 	if rec == nil {
 		return a.refusal(0, errNoCase)
 	}
-	if !slices.Contains(a.methods, r.Method) {
-		return a.refusal(http.StatusMethodNotAllowed, fmt.Errorf("%.20s is not supported (want %s)", r.Method, strings.Join(a.methods, " or ")))
+	c := &call{recording: rec, request: r}
+	free, err := c.admit(a, rt)
+	var out reply
+	if err == nil {
+		out, err = e.evaluate(c, rt)
 	}
-	if err := r.ParseForm(); err != nil || len(r.URL.RawQuery) > maxRequest {
-		return a.refusal(http.StatusBadRequest, fmt.Errorf("cannot read the parameters (want them URL-encoded, in at most %d KB): %w", maxRequest>>10, cmp.Or(err, errors.New("too long"))))
-	}
-	metered := rec.meter != nil && rt.cost != probe
-	if metered {
-		// Not 429, which clients retry and Prometheus's own does not read.
-		if err := rec.meter.Admit(rt.cost == listing); err != nil {
-			return a.refusal(http.StatusUnprocessableEntity, err)
-		}
-	}
-	out, rows, err := e.evaluate(rec, rt, r)
 	if err != nil {
-		out, rows = a.refusal(http.StatusBadRequest, err), 0
+		out, c.rows, c.shown = a.refusal(http.StatusBadRequest, err), 0, schema.Telemetry{}
+		c.missFeature(a, err)
 	}
-	if metered {
-		rec.meter.Record(rt.cost == listing, describe(a, r), string(out.body), rows)
+	if rec.meter != nil {
+		exchange := schema.ReplayCall{Listing: free, Request: describe(a, r), Reply: string(out.body), Rows: c.rows, Shown: c.shown}
+		if c.rows == 0 {
+			exchange.Missing = c.missing
+		}
+		out.id = rec.meter.Record(exchange)
 	}
 	if rec.ctx.Err() != nil {
 		return a.refusal(0, errNoCase)
@@ -129,38 +156,64 @@ func (e *Endpoint) serve(a api, rt route, r *http.Request) reply {
 	return out
 }
 
-func (e *Endpoint) evaluate(rec *recording, rt route, r *http.Request) (_ reply, rows int, _ error) {
-	ctx, cancel := context.WithCancel(r.Context())
+// admit reads the parameters and charges the request. It reports whether that was free.
+func (c *call) admit(a api, rt route) (free bool, _ error) {
+	r := c.request
+	if a.methods != nil && !slices.Contains(a.methods, r.Method) {
+		return true, statusError{http.StatusMethodNotAllowed, fmt.Errorf("%.20s is not supported (want %s)", r.Method, strings.Join(a.methods, " or "))}
+	}
+	if err := r.ParseForm(); err != nil || len(r.URL.RawQuery) > maxRequest {
+		return true, fmt.Errorf("cannot read the parameters (want them URL-encoded, in at most %d KB): %w", maxRequest>>10, cmp.Or(err, errors.New("too long")))
+	}
+	price := rt.cost
+	if a.price != nil {
+		price = a.price(c, price)
+	}
+	if c.meter == nil || price == probe {
+		return true, nil
+	}
+	if err := c.meter.Admit(price == listing); err != nil {
+		// Not 429, which clients retry and Prometheus's own does not read.
+		return true, statusError{http.StatusUnprocessableEntity, err}
+	}
+	return price == listing, nil
+}
+
+func (e *Endpoint) evaluate(c *call, rt route) (reply, error) {
+	ctx, cancel := context.WithCancel(c.request.Context())
 	defer cancel()
-	defer context.AfterFunc(rec.ctx, cancel)()
+	defer context.AfterFunc(c.recording.ctx, cancel)()
 	select {
 	case e.running <- struct{}{}:
 		defer func() { <-e.running }()
 	case <-ctx.Done():
-		return reply{}, 0, ctx.Err()
+		return reply{}, ctx.Err()
 	}
 	ctx, stop := context.WithTimeout(ctx, timeLimit)
 	defer stop()
-	c := &call{recording: rec, request: r, ctx: ctx}
+	c.ctx = ctx
 	body, err := rt.answer(c)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return reply{}, 0, errTooSlow
+		return reply{}, errTooSlow
 	case err != nil:
-		return reply{}, 0, err
+		return reply{}, err
 	case c.rows > maxRows:
-		return reply{}, 0, errTooLarge
+		return reply{}, errTooLarge
 	}
 	out, err := encode(http.StatusOK, body)
 	if len(out.body) > maxReply {
-		return reply{}, 0, errTooLarge
+		return reply{}, errTooLarge
 	}
-	return out, c.rows, err
+	return out, err
 }
 
 // describe gives a request as a person would read it.
 func describe(a api, r *http.Request) string {
-	words := []string{strings.ToLower(a.name), r.URL.Path}
+	words := []string{strings.ToLower(a.name), strings.TrimPrefix(r.URL.Path, a.prefix)}
+	if r.Method != http.MethodGet && r.Method != http.MethodPost {
+		words = slices.Insert(words, 1, r.Method)
+	}
 	for _, key := range slices.Sorted(maps.Keys(r.Form)) {
 		for _, value := range r.Form[key] {
 			words = append(words, key+"="+value)
@@ -173,14 +226,18 @@ type reply struct {
 	status      int
 	contentType string
 	body        []byte
+	id          string
 }
 
 func encode(status int, body any) (reply, error) {
-	if text, ok := body.(plain); ok {
-		return reply{status, "text/plain; charset=utf-8", []byte(text + "\n")}, nil
+	switch body := body.(type) {
+	case plain:
+		return encode(status, []byte(body+"\n"))
+	case []byte:
+		return reply{status: status, contentType: "text/plain; charset=utf-8", body: body}, nil
 	}
 	data, err := json.Marshal(body)
-	return reply{status, "application/json", data}, err
+	return reply{status: status, contentType: "application/json", body: data}, err
 }
 
 // refusal gives err its own status, if it has one.
@@ -196,6 +253,9 @@ func (r reply) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", r.contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store") // The same URL is another case in the next trial.
+	if r.id != "" {
+		w.Header().Set(ReplyHeader, r.id)
+	}
 	w.WriteHeader(r.status)
 	_, _ = w.Write(r.body)
 }

@@ -1,36 +1,73 @@
 package replay
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/rcabench/rcabench/internal/replay/traceql"
 	"github.com/rcabench/rcabench/schema"
 )
 
 // A traceIndex finds spans by their trace.
 type traceIndex struct {
 	byID map[string][]*schema.Span // keyed by traceKey
-	// hosts maps a node and its instance to the host that runs it.
-	hosts map[[2]string]string
+	// resources holds the attributes of the process of each node and instance.
+	resources map[[2]string]map[string]string
+	services  map[string]bool
+	// joined returns the traces as trees, the latest first.
+	joined func() []*traceql.Trace
 }
 
 // traceKey is the same for all the ways in which Jaeger lets an id be written.
 func traceKey(id string) string { return strings.TrimLeft(strings.ToLower(id), "0") }
 
-func indexTraces(b *schema.Bundle) *traceIndex {
-	x := &traceIndex{byID: map[string][]*schema.Span{}, hosts: map[[2]string]string{}}
-	for i := range b.Traces {
-		key := traceKey(b.Traces[i].TraceID)
-		x.byID[key] = append(x.byID[key], &b.Traces[i])
-	}
+// indexTraces takes the attributes that a process has beside its name, instance and host.
+func indexTraces(b *schema.Bundle, more func(node, instance string) map[string]string) *traceIndex {
+	x := &traceIndex{byID: map[string][]*schema.Span{}, resources: map[[2]string]map[string]string{}, services: map[string]bool{}}
+	hosts := map[[2]string]string{}
 	for _, n := range b.Topology.Nodes {
 		for _, in := range n.Instances {
-			x.hosts[[2]string{n.Name, in.Name}] = in.Host
+			hosts[[2]string{n.Name, in.Name}] = in.Host
 		}
 	}
+	for i := range b.Traces {
+		s := &b.Traces[i]
+		key, process := traceKey(s.TraceID), [2]string{s.Node, s.Instance}
+		x.byID[key] = append(x.byID[key], s)
+		if x.resources[process] == nil {
+			resource := map[string]string{serviceKey: s.Node, "service.instance.id": s.Instance, "host.name": hosts[process]}
+			maps.Copy(resource, more(s.Node, s.Instance))
+			maps.DeleteFunc(resource, func(_, value string) bool { return value == "" })
+			x.resources[process], x.services[s.Node] = resource, true
+		}
+	}
+	x.joined = sync.OnceValue(func() []*traceql.Trace {
+		traces := make([]*traceql.Trace, 0, len(x.byID))
+		for _, spans := range x.byID {
+			traces = append(traces, traceql.NewTrace(spans, x.resource))
+		}
+		slices.SortFunc(traces, func(a, b *traceql.Trace) int {
+			return cmp.Or(cmp.Compare(b.Start, a.Start), strings.Compare(a.Spans[0].TraceID, b.Spans[0].TraceID))
+		})
+		return traces
+	})
 	return x
+}
+
+const serviceKey = "service.name"
+
+func (x *traceIndex) resource(s *schema.Span) map[string]string {
+	return x.resources[[2]string{s.Node, s.Instance}]
+}
+
+func (c *call) showSpans(spans []*schema.Span) {
+	for _, s := range spans {
+		c.shown.Traces = append(c.shown.Traces, *s)
+	}
 }
 
 // spanTags are a span's attributes and what OpenTelemetry's exporter adds to them.
@@ -48,14 +85,16 @@ func spanTags(s *schema.Span) map[string]string {
 }
 
 func (x *traceIndex) processTags(s *schema.Span) map[string]string {
-	return map[string]string{"service.instance.id": s.Instance, "host.name": x.hosts[[2]string{s.Node, s.Instance}]}
+	tags := maps.Clone(x.resource(s))
+	delete(tags, serviceKey)
+	return tags
 }
 
 func (x *traceIndex) hasTags(s *schema.Span, wanted map[string]string) bool {
 	if len(wanted) == 0 {
 		return true
 	}
-	own, process := spanTags(s), x.processTags(s)
+	own, process := spanTags(s), x.resource(s)
 	for key, value := range wanted {
 		if own[key] != value && process[key] != value {
 			return false

@@ -27,6 +27,7 @@ type Budget struct {
 	rounds      int
 	rows        int
 	outOfRounds bool
+	replay      schema.ReplayUse
 }
 
 // NewBudget serves at most maxRounds supplements from b.
@@ -128,4 +129,7 @@ func (b *Budget) Finish(t *schema.Trial) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t.Supplements, t.RowsRead, t.OutOfRounds = b.rounds, b.rows, b.outOfRounds
+	if use := b.replay; use.Queries > 0 {
+		t.Replay = &use
+	}
 }

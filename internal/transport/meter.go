@@ -12,6 +12,9 @@ const (
 	// Listings are free, so their number needs a bound of its own.
 	maxListings     = 1000
 	maxListingReply = 1 << 10
+	// maxFreeSteps bounds the record of listings, probes and refusals together.
+	maxFreeSteps = 2 * maxListings
+	maxMissing   = 50
 )
 
 // A Meter is the replay.Meter of one trial. It charges the agent's requests to the
@@ -19,8 +22,9 @@ const (
 type Meter struct {
 	budget *Budget
 	// room is for further queries, in the last round that they opened.
-	room     int
-	listings int
+	room      int
+	listings  int
+	freeSteps int
 }
 
 // NewMeter charges b.
@@ -51,21 +55,34 @@ func (m *Meter) Admit(listing bool) error {
 }
 
 // Record implements replay.Meter.
-func (m *Meter) Record(listing bool, request, reply string, rows int) {
+func (m *Meter) Record(call schema.ReplayCall) (id string) {
 	b := m.budget
 	limit := maxStepReply / schema.MaxQueries
-	if listing {
+	if call.Listing {
 		limit = maxListingReply
 	}
 	// Queries are full of < and >, which should stay readable.
 	var written bytes.Buffer
 	enc := json.NewEncoder(&written)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(clip(request, maxStepQuery))
+	_ = enc.Encode(clip(call.Request, maxStepQuery))
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.finished {
-		b.rows += rows
-		b.addStep(schema.Step{Request: bytes.TrimSpace(written.Bytes()), Reply: clip(reply, limit)})
+	if b.finished || call.Listing && m.freeSteps == maxFreeSteps {
+		return ""
 	}
+	if call.Listing {
+		m.freeSteps++
+	}
+	b.rows += call.Rows
+	if !call.Listing || len(call.Missing) > 0 {
+		b.replay.Queries++
+	}
+	if len(call.Missing) > 0 {
+		b.replay.Unmatched++
+		room := maxMissing - len(b.replay.Missing)
+		b.replay.Missing = append(b.replay.Missing, call.Missing[:min(len(call.Missing), room)]...)
+	}
+	b.addStep(schema.Step{Request: bytes.TrimSpace(written.Bytes()), Reply: clip(call.Reply, limit)})
+	return ""
 }

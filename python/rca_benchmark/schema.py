@@ -32,7 +32,7 @@ class Observation:
         self.signals: list[str] = case["signals"] or []
         self.fault_kinds: list[str] = case.get("fault_kinds", [])
         self.max_rounds: int = case["max_rounds"]
-        # With replay on: prometheus_url, loki_url, jaeger_url and alertmanager_url.
+        # With replay on: prometheus_url, loki_url and the others that docs/replay.md lists.
         self.replay: dict[str, str] = case.get("replay", {})
 
     def _rows(self, signal: str) -> list[Row]:

@@ -27,6 +27,11 @@ func (s *Set) HideIn(t *schema.Trial, topology schema.Topology) {
 			step.Request, _ = json.Marshal(request)
 		}
 	}
+	if t.Replay != nil {
+		for i := range t.Replay.Missing {
+			hide(&t.Replay.Missing[i].Name)
+		}
+	}
 	if t.Answer == nil {
 		return
 	}
