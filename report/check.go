@@ -24,9 +24,6 @@ const (
 	warn         = "WARNING"
 )
 
-// ErrInconclusive says that nothing failed, but that a pass would take more cases.
-var ErrInconclusive = errors.New("inconclusive")
-
 type checker struct {
 	*run
 	gate   Gate
@@ -39,7 +36,7 @@ type checker struct {
 // Check prints each verdict of g on r with its figure, and reports whether all
 // passed. An error means that there is no verdict: the gate is malformed, the run
 // is unfinished, a metric does not apply, the baseline is unlike the run, or
-// nothing failed but the cases are too few, which is ErrInconclusive.
+// nothing failed but the cases are too few.
 func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	if err := g.validate(); err != nil {
 		return false, err
@@ -48,6 +45,8 @@ func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	// Only a verdict against a baseline excuses the cases that were not played.
+	scored.stopped = scored.stopped && g.Baseline != nil
 	c := &checker{run: scored, gate: g, first: map[string]string{}}
 	for _, step := range []func() error{c.chooseAgents, c.thresholds, c.regressions} {
 		if err = step(); err != nil {
@@ -61,7 +60,7 @@ func Check(w io.Writer, r *schema.Results, g Gate) (passed bool, err error) {
 	case c.first[noVerdict] != "":
 		return false, errors.New("no verdict: " + c.first[noVerdict])
 	case c.first[fail] == "" && c.first[inconclusive] != "":
-		return false, fmt.Errorf("%w: %s", ErrInconclusive, c.first[inconclusive])
+		return false, errors.New("inconclusive: " + c.first[inconclusive])
 	}
 	return c.first[fail] == "", nil
 }

@@ -69,6 +69,10 @@ func (r *run) newBaseline(results *schema.Results) (*run, error) {
 	return base, nil
 }
 
+func (r *run) isSameRun(other *run) bool {
+	return len(r.Runs) == 1 && len(other.Runs) == 1 && r.Runs[0].ID != "" && r.Runs[0].ID == other.Runs[0].ID
+}
+
 // counterpart returns the baseline's agent for one of ours: the chosen one, the
 // one of the same name, or the only one.
 func (r *run) counterpart(agent, chosen string) (schema.AgentRecord, error) {

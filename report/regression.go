@@ -23,6 +23,9 @@ func (c *checker) regressions() error {
 	if len(against.refused) > 0 {
 		return against.refused[0]
 	}
+	if c.gate.BaselineAgent == "" && c.isSameRun(base) {
+		c.say(warn, "the baseline is this very run, so no new trial is compared with it")
+	}
 	for _, t := range against.tests {
 		c.regression(against, t)
 	}

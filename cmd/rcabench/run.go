@@ -30,6 +30,7 @@ generated suite. Running the same command again resumes it.`,
 		Example: `  rcabench run
   rcabench run --adapter agent_adapter.py --adapter tracewalk --noise-level 0.1
   rcabench run --adapter agent_adapter.py --only-failed results --debug
+  rcabench run --adapter agent_adapter.py --baseline main-results
   rcabench run --adapter llm --model small,large --preset quick --dry-run
   rcabench run --mode remediate --scenario all --guard tnr
   rcabench run --dataset incidents --shard 2/4 --output shards/2`,
@@ -41,6 +42,9 @@ generated suite. Running the same command again resumes it.`,
 	retry := set.StringSlice("retry", nil, "also play again the trials with this `STATUS`: agent_error or timed_out")
 	dryRun := set.Bool("dry-run", false, "print the plan and play no trial")
 	debug := set.Bool("debug", false, "play one case with the agent's output live and no time limit, and record nothing")
+	terms := newGateFlags(set)
+	set.StringArrayVar(&terms.baseline, "baseline", nil, "gate against the run in this `DIR` as check does, and stop once the verdict is settled")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "shard")
 	cmd.MarkFlagsMutuallyExclusive("debug", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("debug", "shard")
 	cmd.MarkFlagsMutuallyExclusive("retry", "overwrite")
@@ -70,6 +74,9 @@ generated suite. Running the same command again resumes it.`,
 		// time. This untouched block spaces it out without multiplying a large heap, as GOGC would.
 		ballast := make([]byte, 64<<20)
 		defer runtime.KeepAlive(ballast)
+		if len(terms.baseline) > 0 {
+			return runAgainstBaseline(cmd, o, terms)
+		}
 		return run.Run(cmd.Context(), o)
 	}
 	return cmd
@@ -113,7 +120,7 @@ func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, 
 		Config: cfg, Filter: config.Split(strings.Join(f.filter, ",")), OnlyFailed: f.onlyFailed, Overwrite: f.overwrite, Resume: f.resume,
 		Command: slices.Concat([]string{"rcabench", cmd.Name()}, cmd.Flags().Args(), f.config.Args()),
 		Stderr:  cmd.ErrOrStderr(),
-		Finish:  func(dir string) error { return reportOnRun(dir, table, cmd.ErrOrStderr()) },
+		Finish:  func(dir string) error { return reportOnRun(dir, report.Options{}, table, cmd.ErrOrStderr()) },
 	}
 	if len(f.filter) > 0 {
 		if len(o.Filter) == 0 {
@@ -128,7 +135,7 @@ func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, 
 }
 
 // reportOnRun prints the comparison and writes the folder's report.
-func reportOnRun(dir string, table, notes io.Writer) error {
+func reportOnRun(dir string, o report.Options, table, notes io.Writer) error {
 	h, err := results.ReadHeader(dir)
 	if err != nil {
 		return err
@@ -141,14 +148,15 @@ func reportOnRun(dir string, table, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := report.Write(table, r, report.Options{Format: "table"}); errors.Is(err, metrics.ErrNoTruth) {
+	if err := report.Write(table, r, o); errors.Is(err, metrics.ErrNoTruth) {
 		fmt.Fprintf(notes, "The answers are in %s. They are not scored, since the dataset has no truth.\n", text.Line(dir))
 		return nil
 	} else if err != nil {
 		return err
 	}
+	o.Format = "markdown"
 	path := filepath.Join(dir, results.ReportFile)
-	if err := results.WriteFile(path, func(w io.Writer) error { return report.Write(w, r, report.Options{Format: "markdown"}) }); err != nil {
+	if err := results.WriteFile(path, func(w io.Writer) error { return report.Write(w, r, o) }); err != nil {
 		return err
 	}
 	fmt.Fprintf(notes, "Wrote %s\n", text.Line(path))

@@ -46,6 +46,9 @@ type Options struct {
 	Locals map[string]transport.Local
 	// Stderr takes progress and notes.
 	Stderr io.Writer
+	// Settled, if set, is shown the results between batches of cases, as those of a run
+	// that stopped early. The run does stop if it returns true.
+	Settled func(*schema.Results) bool
 	// Finish, if set, is called with the results folder while the run still holds
 	// it, whether the run got to its end or not.
 	Finish func(dir string) error

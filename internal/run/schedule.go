@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/run/progress"
 	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
@@ -67,6 +68,11 @@ func (p *plan) playAll(ctx context.Context, f *results.Folder, l *ledger, t *tra
 	}
 	s.log.Info("start", "command", p.header.Command, "trials", total, "kept", kept, "workers", p.workers())
 	err = s.run(ctx)
+	if errors.Is(err, errSettled) {
+		s.log.Info("settled")
+		p.say("The verdict is settled after %d of %d trials. The same command without --baseline plays the rest.", l.keptInAll(), total)
+		return nil
+	}
 	if done := l.keptInAll(); err != nil && done < total {
 		s.log.Error("stop", "reason", p.secrets.Hide(err.Error()))
 		return fmt.Errorf("%w\n%d of %d trials are finished in %s; the same command without --overwrite goes on from there", err, done, total, f.Dir)
@@ -88,13 +94,27 @@ func (s *schedule) run(ctx context.Context) error {
 	defer s.display.Close()
 	s.starting, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
+	for i, batch := range s.batches() {
+		if i > 0 {
+			if err := s.stopIfSettled(batch); err != nil {
+				return err
+			}
+		}
+		if err := s.playCases(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
+// playCases returns once no trial is in flight.
+func (s *schedule) playCases(ctx context.Context, entries []dataset.Entry) error {
 	var workers sync.WaitGroup
 	// Staging ahead keeps the cores busy while the workers share one case.
 	cases := make(chan []job, min(s.workers(), runtime.GOMAXPROCS(0)))
 	workers.Go(func() {
 		defer close(cases)
-		for _, e := range s.cases.entries {
+		for _, e := range entries {
 			if jobs := s.jobs(e, s.ledger.wanted); len(jobs) > 0 && s.starting.Err() == nil {
 				stage := jobs[0].scene
 				cases <- jobs

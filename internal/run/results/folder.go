@@ -109,6 +109,13 @@ func (f *Folder) SetFootprint(taken footprint.Footprint) error {
 	return f.writeHeader()
 }
 
+// MarkStoppedEarly records that the run's verdict needs none of its other cases. The
+// next Start takes the mark away.
+func (f *Folder) MarkStoppedEarly() error {
+	f.header.StoppedEarly = true
+	return f.writeHeader()
+}
+
 func (f *Folder) writeHeader() error {
 	return WriteFile(f.path(headerFile), func(w io.Writer) error {
 		enc := json.NewEncoder(w)
