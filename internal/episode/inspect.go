@@ -54,7 +54,7 @@ func (v *sight) ask(b *schema.Bundle, q schema.Query) schema.Result {
 		r.Text = "\nnothing matches\n"
 	}
 	// The note is about rows that a narrower query would get, and there is none here.
-	before, _, _ := strings.Cut(r.Text, "(rows cut: ")
+	before, _, _ := strings.Cut(r.Text, query.RowsNote)
 	_, body, _ := strings.Cut(before, "\n")
 	v.Details.Text += fmt.Sprintf("## %s of %s\n%s", q.Signal, q.Node, body)
 	t := &v.shown.Telemetry

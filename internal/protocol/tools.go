@@ -5,7 +5,7 @@ package protocol
 // providers accept.
 const (
 	QuerySchema = `{"type": "object", "required": ["signal"], "properties": {
-	"signal":   {"type": "string", "enum": ["metrics", "traces", "logs", "alerts", "events", "settings"]},
+	"signal":   {"type": "string", "enum": ["metrics", "traces", "logs", "alerts", "events", "objects", "settings"]},
 	"node":     {"type": "string", "description": "Leave out for a short summary of each node."},
 	"trace_id": {"type": "string"},
 	"start":    {"type": "string", "description": "An RFC 3339 time."},
@@ -13,7 +13,11 @@ const (
 	"metrics":  {"type": "array", "items": {"type": "string"}, "description": "Parts of metric names."},
 	"level":    {"type": "string", "enum": ["debug", "info", "warn", "error"], "description": "Logs of this level or worse."},
 	"text":     {"type": "string", "description": "Part of a message."},
-	"status":   {"type": "string", "enum": ["ok", "error"], "description": "Traces with a span of this status."}}}`
+	"status":   {"type": "string", "enum": ["ok", "error"], "description": "Traces with a span of this status."},
+	"where":    {"type": "string", "description": "Keeps rows with these values, as key=value,key=value. Keys include route, version, zone, tenant and instance."},
+	"group_by": {"type": "array", "items": {"type": "string"}, "description": "Keys, as in where: describes metrics, traces or logs apart for each value."},
+	"view":     {"type": "string", "enum": ["points", "templates", "full", "gaps"], "description": "points: the values of metrics. templates: which log lines are new, gone or changed in rate. full: whole log lines or events. gaps: in traces, the time between a client's span and its server's."},
+	"changes":  {"type": "array", "items": {"type": "string"}, "description": "For events: ids of changes to show with their diffs."}}}`
 
 	DiagnosisSchema = `{"type": "object", "properties": {
 	"root_cause_node": {"type": "string", "description": "The node where the trouble began."},

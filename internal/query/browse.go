@@ -17,8 +17,9 @@ func MatchingSeries(b *schema.Bundle, q schema.Query) []schema.Series {
 // MatchingLogs returns the lines that q matches, oldest first.
 func MatchingLogs(b *schema.Bundle, q schema.Query) []*schema.Log {
 	var lines []*schema.Log
+	matches := logFilter(b, q)
 	for i := range b.Logs {
-		if logMatches(&b.Logs[i], q) {
+		if matches(&b.Logs[i]) {
 			lines = append(lines, &b.Logs[i])
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A fold is the spans that share a label, in focus and in the reference window.
+// A fold is the spans that share a label, on each side of a comparison.
 type fold struct {
 	label      string
 	now, usual tally
@@ -20,110 +20,253 @@ type fold struct {
 }
 
 type tally struct {
-	total, own []float64 // microseconds
-	failed     int
+	// total and part are microseconds. part is what the folder measures besides.
+	total, part distribution
+	// These add up weights. unmeasured is that of the spans without a part.
+	failed, incomplete, unmeasured float64
 }
 
-// foldSpans folds the spans that concern the query's node by their label. Those
-// that fail most come first, then those that slowed most.
-func foldSpans(b *schema.Bundle, traces []*trace, q schema.Query, label func(tree, *schema.Span) string) []*fold {
+// A folder folds the spans of a query.
+type folder struct {
+	comparison
+	register
+	q       schema.Query
+	traces  []*trace
+	weights map[*trace]float64
+}
+
+// newFolder takes the traces that q matches at any time, since those of the reference
+// window are wanted whatever its range.
+func newFolder(b *schema.Bundle, q schema.Query) folder {
+	f := folder{comparison: compare(b, q), register: newRegister(b.Topology), q: q, traces: matchTraces(b, timeless(q))}
+	if b.Format >= 2 {
+		f.weights = weigh(f.traces)
+	}
+	return f
+}
+
+// selects reports whether a span is one of those that the query is about.
+func (f folder) selects(tr tree, s *schema.Span) bool {
+	return concerns(s, f.q.Node) && (len(f.q.Where) == 0 || f.ofSpan(tr, s, f.q.Node).match(f.q.Where))
+}
+
+// fold groups spans by their label and the query's keys, and leaves out those without
+// a label. Those that fail most come first, then those that slowed most.
+func (f folder) fold(label func(tree, *schema.Span) string, part func(tree, *schema.Span) (int64, bool)) []*fold {
 	var folds []*fold
 	byLabel := map[string]*fold{}
-	window := focus(b, q)
-	for _, t := range traces {
-		tr := t.tree()
+	for _, t := range f.traces {
+		tr, weight := t.tree(), cmp.Or(f.weights[t], 1)
 		for _, s := range t.spans {
-			inFocus := window.Contains(s.Start)
-			if !concerns(s, q.Node) || !inFocus && !b.Reference.Contains(s.Start) {
+			inFocus := f.focus.Contains(s.Start)
+			if !inFocus && !f.inReference(s.Start) {
 				continue
 			}
 			name := label(tr, s)
 			if name == "" {
 				continue
 			}
-			f := byLabel[name]
-			if f == nil {
-				f = &fold{label: name}
-				byLabel[name], folds = f, append(folds, f)
+			if len(f.q.GroupBy) > 0 {
+				name += " [" + f.ofSpan(tr, s, f.q.Node).slice(f.q.GroupBy) + "]"
 			}
-			into := &f.usual
+			into := byLabel[name]
+			if into == nil {
+				into = &fold{label: name}
+				byLabel[name], folds = into, append(folds, into)
+			}
+			side := &into.usual
 			if inFocus {
-				into = &f.now
+				side = &into.now
 			}
-			into.total = append(into.total, float64(s.DurationUS))
-			into.own = append(into.own, float64(tr.own(s)))
-			if s.Status == "error" {
-				into.failed++
-				if inFocus {
-					f.message = s.Message
-				}
+			side.add(tr, s, weight, part)
+			if inFocus && failed(s) {
+				into.message = s.Message
 			}
 		}
 	}
 	slowed := map[*fold]float64{}
-	for _, f := range folds {
-		slowed[f] = f.now.p95() - f.usual.p95()
+	for _, one := range folds {
+		slowed[one] = one.now.total.quantile(0.95) - one.usual.total.quantile(0.95)
 	}
 	slices.SortStableFunc(folds, func(a, b *fold) int {
-		return cmp.Or(b.now.failed-a.now.failed, cmp.Compare(slowed[b], slowed[a]))
+		return cmp.Or(cmp.Compare(b.now.failed, a.now.failed), cmp.Compare(slowed[b], slowed[a]))
 	})
 	return folds
 }
 
-func (t tally) p95() float64 {
-	if len(t.total) == 0 {
-		return 0
+func (t *tally) add(tr tree, s *schema.Span, weight float64, part func(tree, *schema.Span) (int64, bool)) {
+	t.total = append(t.total, weighted{float64(s.DurationUS), weight})
+	if us, ok := part(tr, s); ok {
+		t.part = append(t.part, weighted{float64(us), weight})
+	} else {
+		t.unmeasured += weight
 	}
-	return stats.NearestRank(t.total, 0.95)
+	if failed(s) {
+		t.failed += weight
+	}
+	if tr.request[schema.KeyResult] == "incomplete" {
+		t.incomplete += weight
+	}
 }
 
-func (t tally) String() string {
-	if len(t.total) == 0 {
-		return "none"
+// volume spells how many spans there were and how many went wrong. With weights, it
+// gives the rate and the shares of the requests that they stand for.
+func (f folder) volume(t tally, over time.Duration) string {
+	s, all := fmt.Sprintf("x%d", len(t.total)), t.total.weight()
+	if f.weights != nil && over > 0 {
+		s += " ~" + number(all/over.Seconds()) + "/s"
 	}
-	s := fmt.Sprintf("x%d", len(t.total))
-	if t.failed > 0 {
-		s += fmt.Sprintf(" %d failed", t.failed)
-	}
-	return s + " " + micros(stats.NearestRank(t.total, 0.5)) + "/" + micros(t.p95()) + " own " + micros(stats.NearestRank(t.own, 0.95))
+	return phraseOf(s, f.portion(t.failed, all, "failed"), f.portion(t.incomplete, all, "incomplete"))
 }
 
-func (f *fold) String() string {
-	s := f.label + ": " + f.now.String()
-	if len(f.usual.total) > 0 {
-		s += " (reference " + f.usual.String() + ")"
+func (f folder) portion(weight, all float64, what string) string {
+	switch {
+	case weight == 0:
+		return ""
+	case f.weights == nil:
+		return fmt.Sprintf("%.0f %s", weight, what)
 	}
-	if f.message != "" {
-		s += ": " + text.Clip(f.message, maxExcerpt)
+	return percent(weight/all) + " " + what
+}
+
+// describe gives each fold a line, in which times spells the times of one side.
+func (f folder) describe(folds []*fold, times func(tally) string) []string {
+	side := func(t tally, over time.Duration) string {
+		if len(t.total) == 0 {
+			return "none"
+		}
+		return f.volume(t, over) + " " + times(t)
+	}
+	return each(folds, func(one *fold) string {
+		s := one.label + ": " + side(one.now, f.focusLength)
+		if len(one.usual.total) > 0 {
+			s += " (reference " + side(one.usual, f.referenceLength) + ")"
+		}
+		if one.message != "" {
+			s += ": " + excerpt(one.message, f.q.Text)
+		}
+		return s
+	})
+}
+
+// legend explains the lines. times says what their times are.
+func (f folder) legend(times string) string {
+	s := "spans, " + times + "."
+	if f.weights != nil {
+		s = "sampled spans, then the rate, shares and times of the requests that they stand for (by sample_rate): " + times + "."
+	}
+	if f.referenceLength > 0 {
+		s += " " + f.comparison.String()
+	}
+	if f.q.Status != "" || f.q.Text != "" {
+		s += " Only the traces that match are counted."
 	}
 	return s
 }
 
-const foldLegend = "spans, median/p95, and p95 of the time outside child spans"
+const ownLegend = "median/p95, and p95 of the time outside child spans"
 
-// describeCalls folds the node's spans, and the calls to it, by the path that led there.
-func describeCalls(b *schema.Bundle, traces []*trace, q schema.Query) []string {
-	if len(traces) == 0 {
-		return nil
+func ownTime(tr tree, s *schema.Span) (int64, bool) { return tr.own(s), true }
+
+func ownTimes(t tally) string { return t.total.String() + " own " + micros(t.part.quantile(0.95)) }
+
+// describeCalls folds the node's spans, and the calls to it, by the path that led
+// there. Groups are not split by path, so that each keeps enough spans to judge by.
+func describeCalls(b *schema.Bundle, q schema.Query, traces []*trace) []string {
+	f := newFolder(b, q)
+	byPath := func(tr tree, s *schema.Span) string { return phraseOf(tr.path(s), s.Kind, text.Clip(s.Name, maxName)) }
+	label, by := byPath, "path"
+	if len(q.GroupBy) > 0 {
+		label, by = func(_ tree, s *schema.Span) string { return phraseOf(hop(s), s.Kind) }, strings.Join(q.GroupBy, ", ")
 	}
-	folds := foldSpans(b, traces, q, func(tr tree, s *schema.Span) string {
-		return strings.Join(strings.Fields(tr.path(s)+" "+s.Kind+" "+text.Clip(s.Name, maxName)), " ")
-	})
-	examples := each(byInterest(traces, focus(b, q))[:min(3, len(traces))], func(t *trace) string {
+	folds := f.fold(func(tr tree, s *schema.Span) string {
+		if !f.selects(tr, s) {
+			return ""
+		}
+		return label(tr, s)
+	}, ownTime)
+	if len(q.GroupBy) > 0 {
+		folds = slices.Concat(groupBy(folds, func(one *fold) string { return strings.SplitN(one.label, " [", 2)[0] })...)
+	}
+	examples := each(byInterest(traces, f.focus)[:min(3, len(traces))], func(t *trace) string {
 		if t.failed {
 			return t.id + " (failed)"
 		}
 		return t.id + " (" + micros(float64(t.longest)) + ")"
 	})
-	head := fmt.Sprintf("%d traces, such as %s. By path: %s", len(traces), strings.Join(examples, ", "), foldLegend)
-	return append([]string{head}, each(folds, (*fold).String)...)
+	lines := []string{fmt.Sprintf("%d traces, such as %s. By %s: %s", len(traces), strings.Join(examples, ", "), by, f.legend(ownLegend))}
+	if q.Status == "error" {
+		lines = append(lines, f.failuresBelow()...)
+	}
+	return append(lines, f.describe(folds, ownTimes)...)
+}
+
+func hop(s *schema.Span) string {
+	if s.Peer == "" {
+		return s.Node
+	}
+	return s.Node + " > " + s.Peer
+}
+
+// failuresBelow folds the deepest failing spans under the node's own failures.
+func (f folder) failuresBelow() []string {
+	const most = 8
+	folds := f.fold(func(tr tree, s *schema.Span) string {
+		if !tr.failsFirst(s) || concerns(s, f.q.Node) || !tr.under(s, func(above *schema.Span) bool { return failed(above) && f.selects(tr, above) }) {
+			return ""
+		}
+		return "deepest failure below it: " + phraseOf(hop(s), s.Kind, text.Clip(s.Name, maxName))
+	}, ownTime)
+	lines := f.describe(folds[:min(len(folds), most)], ownTimes)
+	if len(folds) > most {
+		lines = append(lines, fmt.Sprintf("(%d rarer failures below it are left out)", len(folds)-most))
+	}
+	return lines
+}
+
+// describeGaps gives, for each caller and callee, the time that a call took beyond what
+// its server spent on it. Both are durations, so the nodes' clocks need not agree.
+func describeGaps(b *schema.Bundle, q schema.Query) []string {
+	f := newFolder(b, q)
+	folds := f.fold(func(tr tree, s *schema.Span) string {
+		callee := s.Peer
+		if served := tr.served(s); served != nil {
+			callee = served.Node
+		}
+		isCall := s.Kind == "client" || s.Kind == "" && s.Peer != ""
+		if !isCall || callee == "" || !onNode(q, s.Node) && callee != q.Node || !f.ofSpan(tr, s, q.Node).match(q.Where) {
+			return ""
+		}
+		return s.Node + " > " + callee
+	}, func(tr tree, s *schema.Span) (int64, bool) {
+		served := tr.served(s)
+		if served == nil {
+			return 0, false
+		}
+		return max(0, s.DurationUS-served.DurationUS), true
+	})
+	if len(folds) == 0 {
+		return nil
+	}
+	widened := map[*fold]float64{}
+	for _, one := range folds {
+		widened[one], one.message = one.now.part.quantile(0.95)-one.usual.part.quantile(0.95), ""
+	}
+	slices.SortStableFunc(folds, func(a, b *fold) int { return cmp.Compare(widened[b], widened[a]) })
+	head := "By call: " + f.legend("median/p95 of the client's span, and of its gap, the time by which it outlasts the server's")
+	return append([]string{head}, f.describe(folds, func(t tally) string {
+		if len(t.part) == 0 {
+			return t.total.String() + ", no server span"
+		}
+		return phraseOf(t.total.String(), "gap", t.part.String(), f.portion(t.unmeasured, t.total.weight(), "without a server span"))
+	})...)
 }
 
 // TraceSummary folds any spans by path, as the text of a result does.
 func TraceSummary(spans []schema.Span) string {
 	b := &schema.Bundle{}
-	b.Traces, b.Incident = spans, schema.Window{Start: math.MinInt64, End: math.MaxInt64}
+	b.Traces, b.Incident = spans, schema.Window{Start: 0, End: math.MaxInt64}
 	var out sheet
-	out.lines(describeCalls(b, matchTraces(b, schema.Query{}), schema.Query{}), maxReplyText)
+	out.lines(describeTraces(b, schema.Query{}, matchTraces(b, schema.Query{})), textBudget(b))
 	return out.String()
 }

@@ -4,114 +4,150 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A logGroup is the lines of one node and level that differ only in numbers and ids.
+// A logGroup is the lines of one node and level that share a template.
 type logGroup struct {
-	lines       []*schema.Log // oldest first
-	inReference int
+	// lines are those in the query's range, and all those of any time, oldest first.
+	lines, all []*schema.Log
+	// now and usual count those on each side of the query's comparison.
+	now, usual int
 }
 
 func (g logGroup) latest() *schema.Log { return g.lines[len(g.lines)-1] }
 
-func logMatches(l *schema.Log, q schema.Query) bool {
-	return (q.Node == "" || l.Node == q.Node) && (q.TraceID == "" || l.TraceID == q.TraceID) && inRange(q, l.Time) &&
-		slices.Index(levels, l.Level) >= slices.Index(levels, q.Level) && containsFold(l.Message, q.Text)
+// logFilter accepts the lines that q matches.
+func logFilter(b *schema.Bundle, q schema.Query) func(*schema.Log) bool {
+	r := newRegister(b.Topology)
+	return func(l *schema.Log) bool {
+		return onNode(q, l.Node) && (q.TraceID == "" || l.TraceID == q.TraceID) && inRange(q, l.Time) &&
+			slices.Index(levels, l.Level) >= slices.Index(levels, q.Level) && containsFold(l.Message, q.Text) &&
+			(len(q.Where) == 0 || r.ofLog(l).match(q.Where))
+	}
 }
 
-// groupLogs groups the lines that keep accepts. The worst level comes first, and
-// within a level what the reference window lacks, then the most frequent.
-func groupLogs(b *schema.Bundle, keep func(*schema.Log) bool) []logGroup {
-	var groups []logGroup
-	index := map[string]int{}
-	var key []byte
+func matchLogs(b *schema.Bundle, q schema.Query) []logGroup {
+	return groupLogs(b, q, logFilter(b, timeless(q)))
+}
+
+// groupLogs groups the lines that keep accepts, and returns the groups with a line in
+// the range of q. The worst level comes first, and within a level what the reference
+// window lacks, then the most frequent.
+func groupLogs(b *schema.Bundle, q schema.Query, keep func(*schema.Log) bool) []logGroup {
+	var kept []*schema.Log
 	for i := range b.Logs {
-		l := &b.Logs[i]
-		if !keep(l) {
-			continue
-		}
-		key = append(append(append(key[:0], l.Node...), 0), l.Level...)
-		key = appendPattern(append(key, 0), l.Message)
-		at, seen := index[string(key)]
-		if !seen {
-			at = len(groups)
-			index[string(key)] = at
-			groups = append(groups, logGroup{})
-		}
-		groups[at].lines = append(groups[at].lines, l)
-		if b.Reference.Contains(l.Time) {
-			groups[at].inReference++
+		if keep(&b.Logs[i]) {
+			kept = append(kept, &b.Logs[i])
 		}
 	}
-	for _, g := range groups {
-		slices.SortStableFunc(g.lines, func(a, b *schema.Log) int { return cmp.Compare(a.Time, b.Time) })
+	c := compare(b, q)
+	var groups []logGroup
+	for _, all := range groupBy(kept, newTemplater(b).key) {
+		slices.SortStableFunc(all, func(a, b *schema.Log) int { return cmp.Compare(a.Time, b.Time) })
+		g := logGroup{all: all, lines: filter(all, func(l *schema.Log) bool { return inRange(q, l.Time) })}
+		g.now, g.usual = countLines(c, all)
+		if len(g.lines) > 0 {
+			groups = append(groups, g)
+		}
 	}
 	slices.SortStableFunc(groups, func(a, b logGroup) int {
 		return cmp.Or(
 			slices.Index(levels, b.latest().Level)-slices.Index(levels, a.latest().Level),
-			min(a.inReference, 1)-min(b.inReference, 1),
+			min(a.usual, 1)-min(b.usual, 1),
 			len(b.lines)-len(a.lines))
 	})
 	return groups
 }
 
-// appendPattern appends the start of a message without the words that hold a
-// digit. The HTTP statuses of failure stay, so as not to vanish among successes.
-func appendPattern(pattern []byte, message string) []byte {
-	message = message[:min(len(message), 2*maxExcerpt)]
-	for i := 0; i < len(message); {
-		end, digits := i, false
-		for ; end < len(message); end++ {
-			if c := message[end]; '0' <= c && c <= '9' {
-				digits = true
-			} else if c |= 0x20; c < 'a' || c > 'z' {
-				break
-			}
+func countLines(c comparison, lines []*schema.Log) (now, usual int) {
+	for _, l := range lines {
+		switch {
+		case c.focus.Contains(l.Time):
+			now++
+		case c.inReference(l.Time):
+			usual++
 		}
-		end = max(end, i+1)
-		switch word := message[i:end]; word {
-		case "429", "500", "502", "503", "504":
-			pattern = append(pattern, word...)
-		default:
-			if !digits {
-				pattern = append(pattern, word...)
-			}
-		}
-		i = end
 	}
-	return pattern
+	return now, usual
 }
 
-func describeLogs(groups []logGroup, withNode bool) []string {
-	return each(groups, func(g logGroup) string {
-		l := g.latest()
-		words := []string{clock(g.lines[0].Time)}
-		if len(g.lines) > 1 {
-			words[0] += "-" + clock(l.Time)
+func describeLogs(b *schema.Bundle, q schema.Query, groups []logGroup) []string {
+	switch {
+	case len(groups) == 0:
+		return nil
+	case q.View == schema.ViewTemplates:
+		return describeTemplates(b, q, groups)
+	}
+	c, r := compare(b, q), newRegister(b.Topology)
+	var lines []string
+	if q.TraceID == "" {
+		lines = append(keysLine(b, q), c.String())
+	}
+	for _, g := range groups {
+		head := g.head(c, q.Node == "")
+		if l := g.latest(); q.View == schema.ViewFull {
+			lines = append(lines, head+". The latest: "+phraseOf(l.Instance, pairs(r.decode(l.Attributes), " "), traceOf(l)))
+			lines = append(lines, quoted(clipMiddle(l.Message, textBudget(b)*2/3))...)
+		} else {
+			lines = append(lines, head+": "+excerpt(l.Message, q.Text))
 		}
-		if withNode {
-			words = append(words, l.Node)
+		if len(q.GroupBy) > 0 {
+			lines = append(lines, "  "+countSlices(c, g.all, func(l *schema.Log) string { return r.ofLog(l).slice(q.GroupBy) }))
 		}
-		if only := l.Instance; only != "" && len(g.lines) > 2 && !slices.ContainsFunc(g.lines, func(l *schema.Log) bool { return l.Instance != only }) {
-			words = append(words, "on "+only)
-		}
-		if l.Level != "" {
-			words = append(words, l.Level)
-		}
-		if len(g.lines) > 1 {
-			words = append(words, fmt.Sprintf("x%d (%d in reference)", len(g.lines), g.inReference))
-		}
-		return strings.Join(words, " ") + ": " + text.Clip(l.Message, maxExcerpt)
-	})
+	}
+	return lines
+}
+
+func traceOf(l *schema.Log) string {
+	if l.TraceID == "" {
+		return ""
+	}
+	return "trace_id=" + l.TraceID
+}
+
+// head says when, where and how often the lines were written.
+func (g logGroup) head(c comparison, withNode bool) string {
+	l := g.latest()
+	when, counts := clock(g.lines[0].Time), ""
+	if len(g.lines) > 1 {
+		when += "-" + clock(l.Time)
+	}
+	if len(g.all) > 1 || g.now == 0 {
+		counts = c.counts(g.now, g.usual)
+	}
+	if between := len(g.lines) - g.now - g.usual; between > 0 && !c.ranged {
+		counts += fmt.Sprintf(" and x%d outside both", between)
+	}
+	return phraseOf(when, g.place(withNode), l.Level, counts)
+}
+
+// place names the node if that is wanted, and the instance if only one wrote the lines.
+func (g logGroup) place(withNode bool) string {
+	var node, instance string
+	l := g.latest()
+	if withNode {
+		node = l.Node
+	}
+	if l.Instance != "" && len(g.lines) > 2 && !slices.ContainsFunc(g.lines, func(other *schema.Log) bool { return other.Instance != l.Instance }) {
+		instance = "on " + l.Instance
+	}
+	return phraseOf(node, instance)
+}
+
+// countSlices counts lines by a slice, the largest first.
+func countSlices(c comparison, lines []*schema.Log, sliceOf func(*schema.Log) string) string {
+	groups := groupBy(lines, sliceOf)
+	slices.SortStableFunc(groups, func(a, b []*schema.Log) int { return len(b) - len(a) })
+	return list(each(groups, func(group []*schema.Log) string {
+		return sliceOf(group[0]) + " " + c.counts(countLines(c, group))
+	}), maxList)
 }
 
 // sampleLogs takes the latest lines of each group in turn, so that chatter does
 // not crowd out a rare line. It returns them oldest first, and counts all.
-func sampleLogs(groups []logGroup, limit int) (rows []schema.Log, all int) {
+func sampleLogs(groups []logGroup, limit, length int) (rows []schema.Log, all int) {
 	for _, g := range groups {
 		all += len(g.lines)
 	}
@@ -119,7 +155,7 @@ func sampleLogs(groups []logGroup, limit int) (rows []schema.Log, all int) {
 		for _, g := range groups {
 			if age <= len(g.lines) && len(rows) < limit {
 				l := *g.lines[len(g.lines)-age]
-				l.Message = text.Clip(l.Message, maxMessage)
+				l.Message = clipMiddle(l.Message, length)
 				rows = append(rows, l)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/query/course"
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -17,8 +18,10 @@ import (
 // point off.
 const offBy = 4
 
-// A trend is a series set against its reference window.
+// A trend is a series set against its reference window or, in a case with a history,
+// the course that it took.
 type trend struct {
+	whole         schema.Series
 	rows          schema.Series // the points in the query's range
 	hasUsual      bool
 	usual         float64
@@ -29,6 +32,14 @@ type trend struct {
 	stopped schema.Time
 	// shift orders trends: the mean distance from usual, in deviations.
 	shift float64
+
+	course *course.Course
+	// began is the time of the first point, if that is long after the range starts.
+	began schema.Time
+	// retired is set if the series stops because its instance ended.
+	retired bool
+	// madeOf says how a series that stands for several was made from them.
+	madeOf string
 }
 
 func seriesMatches(s *schema.Series, q schema.Query) bool {
@@ -57,30 +68,46 @@ func checkMetrics(b *schema.Bundle, q schema.Query) error {
 }
 
 func matchSeries(b *schema.Bundle, q schema.Query) []trend {
-	return trends(b, q, func(s *schema.Series) bool { return seriesMatches(s, q) })
+	r := newRegister(b.Topology)
+	return trends(b, q, func(s *schema.Series) bool { return seriesMatches(s, q) && r.ofSeries(s).match(q.Where) })
 }
 
 // trends describes the series that keep accepts, the most shifted first.
 func trends(b *schema.Bundle, q schema.Query, keep func(*schema.Series) bool) []trend {
 	var out []trend
+	trendOf := trendMaker(b, q)
 	for i := range b.Metrics {
-		s := &b.Metrics[i]
-		if !keep(s) || len(s.Times) == 0 {
-			continue
+		if s := &b.Metrics[i]; keep(s) && len(s.Times) > 0 {
+			out = append(out, trendOf(*s))
 		}
-		t := newTrend(*s, b.Reference, focus(b, q))
-		if q.Start != 0 || q.End != 0 {
-			t.rows = (*s).Within(focus(b, q))
-		}
-		out = append(out, t)
 	}
-	slices.SortStableFunc(out, func(a, b trend) int { return cmp.Compare(b.shift, a.shift) })
+	sortTrends(out)
 	return out
+}
+
+func sortTrends(trends []trend) {
+	slices.SortStableFunc(trends, func(a, b trend) int { return cmp.Compare(b.shift, a.shift) })
+}
+
+// trendMaker returns the way in which the series of b are described: by their whole
+// course if there is a history, and else against the reference window.
+func trendMaker(b *schema.Bundle, q schema.Query) func(schema.Series) trend {
+	if hasHistory(b) {
+		r, window := newRegister(b.Topology), intersect(rangeOf(b, q), extent(b))
+		return func(s schema.Series) trend { return newCourseTrend(s, window, r.instance(s.Node, s.Instance)) }
+	}
+	return func(s schema.Series) trend {
+		t := newTrend(s, b.Reference, intersect(focus(b, q), extent(b)))
+		if hasRange(q) {
+			t.rows = s.Within(focus(b, q))
+		}
+		return t
+	}
 }
 
 func newTrend(s schema.Series, reference, focus schema.Window) trend {
 	now := s.Within(focus)
-	t := trend{rows: s, points: len(now.Values)}
+	t := trend{whole: s, rows: s, points: len(now.Values)}
 	deviation := math.Inf(1)
 	if healthy := slices.Clone(s.Within(reference).Values); len(healthy) > 0 {
 		slices.Sort(healthy)
@@ -127,10 +154,16 @@ func (t trend) name() string {
 		labels = append(labels, key+"="+t.rows.Labels[key])
 	}
 	if len(labels) == 0 {
-		return t.rows.Name
+		return phraseOf(t.rows.Name, t.madeOf)
 	}
-	return t.rows.Name + "{" + strings.Join(labels, ",") + "}"
+	return phraseOf(t.rows.Name+"{"+strings.Join(labels, ",")+"}", t.madeOf)
 }
+
+// moved reports whether values changed. Points that are missing are no move.
+func (t trend) moved() bool { return t.off > 0 || t.course != nil && t.course.Moved() }
+
+// silent reports whether the series lacks its latest points, for no known reason.
+func (t trend) silent() bool { return (t.points == 0 || t.stopped != 0) && !t.retired }
 
 func (t trend) steady() bool { return t.hasUsual && t.shift == 0 }
 
@@ -138,6 +171,8 @@ func (t trend) String() string {
 	show := func(v float64) string { return Quantity(v, t.rows.Unit) }
 	var s string
 	switch {
+	case t.course != nil:
+		return t.name() + ": " + t.story()
 	case t.points == 0 && !t.hasUsual:
 		return t.name() + ": no data"
 	case t.points == 0:
@@ -160,6 +195,28 @@ func (t trend) String() string {
 	return s
 }
 
+func describeMetrics(b *schema.Bundle, q schema.Query, trends []trend) []string {
+	if len(trends) == 0 {
+		return nil
+	}
+	if len(q.GroupBy) > 0 {
+		trends = regroup(b, q, trends)
+	}
+	named := func(t trend) string { return t.String() }
+	if q.Node == "" {
+		named = func(t trend) string { return t.rows.Node + " " + t.String() }
+	}
+	switch {
+	case q.View == schema.ViewPoints:
+		return describePoints(trends, q.Node == "")
+	case len(q.GroupBy) > 0:
+		return each(trends, named)
+	case hasHistory(b):
+		return append(keysLine(b, q), describeCourses(b, q, trends)...)
+	}
+	return append(keysLine(b, q), describeSeries(trends)...)
+}
+
 // describeSeries gives each series that moved a line, and lists the others.
 func describeSeries(trends []trend) []string {
 	var lines, steady []string
@@ -176,9 +233,10 @@ func describeSeries(trends []trend) []string {
 	return lines
 }
 
-// sampleSeries keeps the first series, each thinned to a number of points inside
-// the reference window and as many outside it. It also counts all the points.
-func sampleSeries(trends []trend, reference schema.Window, series, points int) (rows []schema.Series, all int) {
+// sampleSeries keeps the first series, each thinned to a number of points in the
+// history, as many in the reference window and as many in the rest. It also counts
+// all the points.
+func sampleSeries(b *schema.Bundle, trends []trend, series, points int) (rows []schema.Series, all int) {
 	for _, t := range trends {
 		s := t.rows
 		all += len(s.Times)
@@ -186,15 +244,18 @@ func sampleSeries(trends []trend, reference schema.Window, series, points int) (
 			continue
 		}
 		if len(s.Times) > points {
-			var inside, outside []int
+			var history, reference, rest []int
 			for i, at := range s.Times {
-				if reference.Contains(at) {
-					inside = append(inside, i)
-				} else {
-					outside = append(outside, i)
+				switch {
+				case b.Reference.Contains(at):
+					reference = append(reference, i)
+				case b.History.Contains(at):
+					history = append(history, i)
+				default:
+					rest = append(rest, i)
 				}
 			}
-			kept := slices.Concat(spread(inside, points), spread(outside, points))
+			kept := slices.Concat(spread(history, points), spread(reference, points), spread(rest, points))
 			slices.Sort(kept)
 			s.Times = each(kept, func(i int) schema.Time { return t.rows.Times[i] })
 			s.Values = each(kept, func(i int) float64 { return t.rows.Values[i] })

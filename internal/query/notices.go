@@ -3,10 +3,8 @@ package query
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -26,28 +24,41 @@ func matchAlerts(b *schema.Bundle, q schema.Query) []schema.Alert {
 	return alerts
 }
 
-// matchEvents returns the latest first.
-func matchEvents(b *schema.Bundle, q schema.Query) []schema.Event {
-	events := slices.DeleteFunc(slices.Clone(b.Events), func(e schema.Event) bool {
-		return q.Node != "" && e.Node != q.Node || !inRange(q, e.Time) || !containsFold(e.Message, q.Text)
-	})
-	slices.SortStableFunc(events, func(a, b schema.Event) int { return cmp.Compare(b.Time, a.Time) })
-	return events
-}
-
 func describeAlert(a schema.Alert) string {
-	s := strings.Join(slices.DeleteFunc([]string{clock(a.Time), a.Node, a.Name, a.Severity}, func(w string) bool { return w == "" }), " ")
+	s := phraseOf(clock(a.Time), a.Node, a.Name, a.Severity)
+	if !a.Labels.IsZero() {
+		s += " {" + text.Clip(pairs(a.Labels.Map(), ","), maxExcerpt) + "}"
+	}
 	if a.End != 0 {
 		s += " (cleared " + clock(a.End) + ")"
 	}
 	if a.Summary != "" {
-		s += ": " + text.Clip(a.Summary, maxExcerpt)
+		s += ": " + excerpt(a.Summary, "")
 	}
 	return s
 }
 
-func describeEvent(e schema.Event) string {
-	return fmt.Sprintf("%s %s %s: %s", clock(e.Time), cmp.Or(e.Instance, e.Node), e.Kind, text.Clip(e.Message, maxExcerpt))
+// matchObjects returns the states that held at some time in the range, the latest first.
+func matchObjects(b *schema.Bundle, q schema.Query) []schema.Object {
+	r := newRegister(b.Topology)
+	objects := filter(b.Objects, func(o schema.Object) bool {
+		return onNode(q, o.Node) && (q.End == 0 || o.Time <= q.End) && (o.End == 0 || o.End >= q.Start) &&
+			containsFold(o.Name+" "+o.Fields.String(), q.Text) && r.ofObject(&o).match(q.Where)
+	})
+	slices.SortStableFunc(objects, func(a, b schema.Object) int { return cmp.Compare(b.Time, a.Time) })
+	return objects
+}
+
+func describeObject(o schema.Object) string {
+	return phraseOf(during(o.Time, o.End), o.Kind+"/"+o.Name, text.Clip(pairs(o.Fields.Map(), " "), maxList))
+}
+
+// during spells a time, and the end if there is one.
+func during(start, end schema.Time) string {
+	if end == 0 || end == start {
+		return clock(start)
+	}
+	return clock(start) + "-" + clock(end)
 }
 
 func describeSettings(settings map[string]any) []string {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -15,20 +13,16 @@ const (
 	firstNodes  = 8 // the paged node and its neighbours
 	firstSeries = 30
 	firstPoints = 8
-	firstTraces = 3
 	firstSpans  = 90
 	firstLogs   = 50
 	firstAlerts = 30
-	// maxNodesShown is how much of a topology the text holds. On a larger one,
-	// each result names the neighbours of its node.
-	maxNodesShown = 60
 )
 
 // Observe returns what an agent has on being paged. Its text is the same in both
 // modes, but for the offer of queries. The rows may share memory with b.
 func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string, maxRounds int) schema.Observation {
 	obs := schema.Observation{
-		Mode: cmp.Or(mode, schema.Interactive), Page: b.Page, Reference: b.Reference, Incident: b.Incident,
+		Mode: cmp.Or(mode, schema.Interactive), Page: b.Page, Reference: b.Reference, Incident: b.Incident, History: b.History,
 		Topology: b.Topology, TraceSampling: b.TraceSampling, Signals: signals(b), FaultKinds: faultKinds, MaxRounds: maxRounds,
 	}
 	nodes, near := byDistance(b)
@@ -39,70 +33,88 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	if b.Page.Metric != "" {
 		out.line("It watches " + b.Page.Metric + ".")
 	}
-	out.line(fmt.Sprintf("Incident window: %s. Healthy reference window: %s.", period(b.Incident), period(b.Reference)))
+	out.line(describeWindows(b))
+	out.section("Task", task(b), 2*maxLine)
 
 	alerts := matchAlerts(b, schema.Query{})
 	obs.Alerts = nearestAlerts(b, alerts)
 	others := slices.DeleteFunc(slices.Clone(obs.Alerts), b.IsPage)
 	out.section(fmt.Sprintf("Other alerts (%d)", len(alerts)-1), each(others, describeAlert), 1200)
-	out.section(fmt.Sprintf("Nodes (%d)", len(nodes)), describeTopology(b.Topology, nodes), 4000)
+	topology, budget := describeTopology(b, nodes)
+	out.section(fmt.Sprintf("Nodes (%d)", len(nodes)), topology, budget)
 
-	coarse := trends(b, schema.Query{}, func(s *schema.Series) bool {
-		return near[s.Node] && (s.Node == b.Page.Node && s.Name == b.Page.Metric ||
-			s.Role() != schema.RoleOther && s.Instance == "" && (s.Node == b.Page.Node || s.Labels["peer"] == ""))
-	})
-	// The paged node's own series must survive the cap.
-	slices.SortStableFunc(coarse, func(x, y trend) int { return watched(b, y) - watched(b, x) })
-	coarse = coarse[:min(len(coarse), firstSeries)]
-	obs.Metrics, _ = sampleSeries(coarse, b.Reference, firstSeries, firstPoints)
+	coarse := firstTrends(b, near)
+	obs.Metrics, _ = sampleSeries(b, coarse, firstSeries, firstPoints)
 	out.section("Request metrics near the page", each(coarse, func(t trend) string {
 		if t.steady() {
 			return t.rows.Node + " " + t.String() + ", steady"
 		}
 		return t.rows.Node + " " + t.String()
-	}), 2800)
+	}), sized(b, 2800, 2200))
 
-	traces := byInterest(matchTraces(b, schema.Query{Node: b.Page.Node}), b.Incident)
-	traces = traces[:min(len(traces), firstTraces)]
+	traces := firstTraces(b)
 	obs.Traces, _ = sampleTraces(traces, b.Incident, firstSpans)
 	for _, t := range traces {
-		lines := describeTrace(t)
-		out.section(lines[0], lines[1:], 750)
+		lines := drawTrace(t, 850, false)
+		if b.Format >= 2 {
+			lines[0] += " (taken by its time, not for what it shows)"
+		}
+		out.section(lines[0], lines[1:], maxLine)
 	}
 
-	logs := groupLogs(b, func(l *schema.Log) bool { return near[l.Node] })
-	logs = slices.DeleteFunc(logs, func(g logGroup) bool { return g.inReference == len(g.lines) })
-	obs.Logs, _ = sampleLogs(logs, firstLogs)
-	out.section("Logs near the page", describeLogs(logs, true), 2000)
+	logs := groupLogs(b, schema.Query{}, func(l *schema.Log) bool { return near[l.Node] })
+	logs = slices.DeleteFunc(logs, func(g logGroup) bool { return g.usual == len(g.lines) })
+	obs.Logs, _ = sampleLogs(logs, firstLogs, maxMessage)
+	if c := compare(b, schema.Query{}); len(logs) > 0 {
+		lines := each(logs, func(g logGroup) string { return g.head(c, true) + ": " + excerpt(g.latest().Message, "") })
+		out.section("Logs near the page", append([]string{c.String()}, lines...), sized(b, 2100, 1400))
+	}
 
 	if obs.Mode == schema.Full {
 		obs.Telemetry, obs.Settings = b.Telemetry, b.Settings
 	} else {
-		out.section("Queries", []string{
-			fmt.Sprintf("You have %d rounds of up to %d queries each. Signals: %s.", maxRounds, schema.MaxQueries,
-				list(each(obs.Signals, func(s schema.Signal) string { return string(s) }), maxList)),
-			"A query is a signal with a node or a trace_id; with neither it gets a summary of each node. " +
-				"Filters: start and end (RFC 3339), metrics (parts of names), level and text (logs), status (traces).",
-		}, maxLine)
+		out.section("Queries", offer(b, maxRounds), 2*maxLine)
 	}
-	var kinds []string
-	for chunk := range slices.Chunk(faultKinds, 20) {
-		kinds = append(kinds, strings.Join(chunk, ", "))
-	}
-	out.section("Fault kinds", kinds, 4000)
+	out.section("Fault kinds", packed("", faultKinds), 4000)
 	obs.Text = out.String()
 	return obs
 }
 
-func period(w schema.Window) string {
-	return w.Start.UTC().Format(time.RFC3339) + " to " + w.End.UTC().Format(time.RFC3339)
+// sized picks the bytes of a section. Format 2 needs room for its task and topology.
+func sized(b *schema.Bundle, format1, format2 int) int {
+	if b.Format >= 2 {
+		return format2
+	}
+	return format1
 }
 
-func watched(b *schema.Bundle, t trend) int {
-	if t.rows.Node == b.Page.Node && t.rows.Name == b.Page.Metric {
-		return 1
+// firstTrends returns the series that paged, and those of the requests and outcomes of
+// the nodes near it.
+func firstTrends(b *schema.Bundle, near map[string]bool) []trend {
+	pageLabels, long := b.Page.Labels.Map(), hasHistory(b)
+	watched := func(s *schema.Series) bool {
+		return s.Node == b.Page.Node && s.Name == b.Page.Metric && (b.Format < 2 || facts{own: pageLabels}.match(s.Labels))
 	}
-	return 0
+	coarse := trends(b, schema.Query{}, func(s *schema.Series) bool {
+		peer := count(s.Labels[schema.KeyPeer] != "")
+		ofRequests := s.Role() != schema.RoleOther || s.Means().Measure == schema.MeasureOutcomes
+		sliced := long && len(s.Labels) > peer
+		return near[s.Node] && (watched(s) || ofRequests && !sliced && s.Instance == "" && (s.Node == b.Page.Node || peer == 0))
+	})
+	// The paged node's own series must survive the cap.
+	slices.SortStableFunc(coarse, func(x, y trend) int { return count(watched(&y.rows)) - count(watched(&x.rows)) })
+	return coarse[:min(len(coarse), firstSeries)]
+}
+
+// firstTraces picks a failed, a slow and an earlier trace in format 1. In format 2 it
+// takes the last to begin before the page, whatever it shows.
+func firstTraces(b *schema.Bundle) []*trace {
+	if b.Format >= 2 {
+		traces := matchTraces(b, schema.Query{Node: b.Page.Node, End: b.Page.Time})
+		return traces[max(0, len(traces)-1):]
+	}
+	traces := byInterest(matchTraces(b, schema.Query{Node: b.Page.Node}), b.Incident)
+	return traces[:min(len(traces), 3)]
 }
 
 // nearestAlerts keeps the page and the alerts nearest to it in time, in order.
@@ -110,97 +122,4 @@ func nearestAlerts(b *schema.Bundle, alerts []schema.Alert) []schema.Alert {
 	page := slices.IndexFunc(alerts, b.IsPage)
 	from := max(0, min(page-firstAlerts/2, len(alerts)-firstAlerts))
 	return alerts[from:min(from+firstAlerts, len(alerts))]
-}
-
-// byDistance orders the nodes by their hops from the page, and picks those near
-// it. For a page with no node, those are the nodes that nothing calls.
-func byDistance(b *schema.Bundle) (nodes []schema.Node, near map[string]bool) {
-	hops := b.Topology.Hops(b.Page.Node)
-	called := map[string]bool{}
-	for _, e := range b.Topology.Edges {
-		called[e.To] = true
-	}
-	distance := func(n schema.Node) int {
-		if d, ok := hops[n.Name]; ok {
-			return d
-		}
-		if b.Page.Node == "" && !called[n.Name] {
-			return 1
-		}
-		return len(b.Topology.Nodes) + 1
-	}
-	nodes = slices.Clone(b.Topology.Nodes)
-	slices.SortStableFunc(nodes, func(x, y schema.Node) int { return distance(x) - distance(y) })
-	near = map[string]bool{}
-	for _, n := range nodes {
-		if d := distance(n); d == 0 || d == 1 && n.Kind != schema.Host && len(near) < firstNodes {
-			near[n.Name] = true
-		}
-	}
-	return nodes, near
-}
-
-func describeTopology(t schema.Topology, nearestFirst []schema.Node) []string {
-	callees := map[string][]string{}
-	for _, e := range t.Edges {
-		callees[e.From] = append(callees[e.From], e.To)
-	}
-	var lines []string
-	if len(t.Edges) == 0 {
-		lines = append(lines, "The call graph is unknown.")
-	}
-	if len(nearestFirst) > maxNodesShown {
-		lines = append(lines, "Only those nearest the page are listed; a query for a node names its neighbours.")
-	}
-	for _, n := range nearestFirst[:min(len(nearestFirst), maxNodesShown)] {
-		lines = append(lines, describeNode(n, callees[n.Name]))
-	}
-	return lines
-}
-
-func describeNode(n schema.Node, callees []string) string {
-	line := n.Name
-	if n.Kind != "" && n.Kind != schema.Service {
-		line += " (" + string(n.Kind) + ")"
-	}
-	var hosts []string
-	for _, in := range n.Instances {
-		if in.Host != "" {
-			hosts = append(hosts, in.Host)
-		}
-	}
-	if len(hosts) > 0 {
-		slices.Sort(hosts)
-		line += " on " + list(slices.Compact(hosts), maxName)
-	}
-	if len(callees) > 0 {
-		line += " calls " + list(callees, maxList)
-	}
-	return line
-}
-
-// neighbours says where a node stands in the topology.
-func neighbours(t schema.Topology, name string) string {
-	var callers, callees, tenants []string
-	for _, e := range t.Edges {
-		if e.From == name {
-			callees = append(callees, e.To)
-		} else if e.To == name {
-			callers = append(callers, e.From)
-		}
-	}
-	for _, n := range t.Nodes {
-		if slices.ContainsFunc(n.Instances, func(in schema.Instance) bool { return in.Host == name }) {
-			tenants = append(tenants, n.Name)
-		}
-	}
-	node, _ := t.Node(name)
-	line := describeNode(node, callees)
-	if len(callers) > 0 {
-		line += "; called by " + list(callers, maxList)
-	}
-	if len(tenants) > 0 {
-		line += " runs " + list(tenants, maxList)
-	}
-	return line
 }

@@ -85,7 +85,7 @@ func TestEverythingIsBounded(t *testing.T) {
 		}
 		for _, signal := range obs.Signals {
 			r := ask(t, b, string(signal)+" web")
-			if len(r.Text) > 7000 || !r.Truncated || !strings.Contains(r.Text, " cut: ") || len(r.Metrics) > 80 || query.Rows(r)-20*len(r.Metrics) > 400 {
+			if len(r.Text) > 7000 || !r.Truncated || !strings.Contains(r.Text, "(text cut: ") && !strings.Contains(r.Text, query.RowsNote) || len(r.Metrics) > 80 || query.Rows(r)-20*len(r.Metrics) > 400 {
 				t.Errorf("%d nodes, %s: %d bytes, %d rows, truncated %v", nodes, signal, len(r.Text), query.Rows(r), r.Truncated)
 			}
 			if r := ask(t, b, string(signal)); len(r.Text) > 5200 || r.Truncated != (nodes == 1000) {

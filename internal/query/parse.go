@@ -18,9 +18,11 @@ import (
 const maxParsed = 16 << 10
 
 var (
-	fields = []string{"signal", "node", "trace_id", "start", "end", "metrics", "level", "text", "status"}
+	fields = []string{"signal", "node", "trace_id", "start", "end", "metrics", "level", "text", "status", "where", "group_by", "view", "changes"}
+	// listFields take several values.
+	listFields = []string{"metrics", "where", "group_by", "changes"}
 	// A token is key=value, a quoted name, a separator or a word.
-	token   = regexp.MustCompile(`(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s;(),]*(?:,[^\s;(),=]+)*=?)|"([^"]*)"|[;,\n]|[^\s;,()"]+`)
+	token   = regexp.MustCompile(`(\w[\w.-]*)\s*=\s*("[^"]*"|'[^']*'|[^\s;(),]*(?:,[^\s;(),=]+)*=?)|"([^"]*)"|[;,\n]|[^\s;,()"]+`)
 	traceID = regexp.MustCompile(`^[0-9a-fA-F]{16,32}$`)
 	fillers = strings.Fields("a about all any at check fetch for from get give in inspect look me need node of on please query recent service show the to - * ## >")
 )
@@ -72,9 +74,15 @@ func fromJSON(value any) ([]schema.Query, error) {
 		var q schema.Query
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			items, isList := v[key].([]any)
-			if !isList {
+			if object, isObject := v[key].(map[string]any); isObject && fieldNamed(key) == "where" {
+				for name, value := range object {
+					if value != nil {
+						setWhere(&q, name, fmt.Sprint(value))
+					}
+				}
+			} else if !isList {
 				items = []any{v[key]}
-			} else if len(items) > 1 && fieldNamed(key) != "metrics" {
+			} else if len(items) > 1 && !slices.Contains(listFields, fieldNamed(key)) {
 				return nil, fmt.Errorf("%q is a list (want one value, and a query for each)", text.Clip(key, maxName))
 			}
 			for _, item := range items {
@@ -92,13 +100,50 @@ func fromJSON(value any) ([]schema.Query, error) {
 	return nil, errors.New(`a query is an object such as {"signal": "logs", "node": "cart"}, or text such as "logs cart"`)
 }
 
+// otherNames are those that models give to fields.
+var otherNames = map[string]string{
+	"service": "node", "type": "signal", "metric": "metrics", "trace": "trace_id",
+	"change": "changes", "id": "changes", "by": "group_by", "groupby": "group_by", "filter": "where",
+}
+
 func fieldNamed(key string) string {
 	key = strings.ToLower(key)
-	return cmp.Or(map[string]string{"service": "node", "type": "signal", "metric": "metrics", "trace": "trace_id"}[key], key)
+	return cmp.Or(otherNames[key], key)
+}
+
+func setWhere(q *schema.Query, key, value string) {
+	value = strings.Trim(value, ` "'`)
+	if value == "" {
+		return
+	}
+	if q.Where == nil {
+		q.Where = map[string]string{}
+	}
+	q.Where[strings.TrimSpace(key)] = value
+}
+
+// parseWhere reads pairs such as "zone=a, version=2".
+func parseWhere(q *schema.Query, s string) error {
+	for _, pair := range words(strings.Split(strings.NewReplacer(" and ", ",", " AND ", ",").Replace(s), ",")) {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || strings.ContainsAny(key, "!<>") {
+			return fmt.Errorf(`bad where %q (want key=value, such as "zone=a,version=2")`, text.Clip(pair, maxName))
+		}
+		setWhere(q, key, strings.TrimPrefix(value, "="))
+	}
+	return nil
 }
 
 func set(q *schema.Query, key, value string) error {
 	field := fieldNamed(key)
+	if slices.Contains(commonKeys, field) {
+		setWhere(q, field, value)
+		return nil
+	}
+	if strings.HasPrefix(key, schema.KeyFlag) {
+		setWhere(q, key, value)
+		return nil
+	}
 	if !slices.Contains(fields, field) {
 		return fmt.Errorf("unknown field %q (want %s)", text.Clip(key, maxName), text.Or(fields))
 	}
@@ -124,6 +169,14 @@ func set(q *schema.Query, key, value string) error {
 		q.Text = value
 	case "status":
 		q.Status = value
+	case "where":
+		return parseWhere(q, value)
+	case "group_by":
+		q.GroupBy = append(q.GroupBy, words(strings.Split(value, ","))...)
+	case "view":
+		q.View = schema.View(value)
+	case "changes":
+		q.Changes = append(q.Changes, words(strings.Split(value, ","))...)
 	}
 	return nil
 }
@@ -137,7 +190,7 @@ func signalNamed(word string) schema.Signal {
 	if signal := schema.Signal(strings.TrimSuffix(word, "s") + "s"); slices.Contains(allSignals, signal) {
 		return signal
 	}
-	return map[string]schema.Signal{"spans": schema.Traces, "changes": schema.Events, "config": schema.Settings}[word]
+	return map[string]schema.Signal{"spans": schema.Traces, "changes": schema.Events, "change": schema.Events, "config": schema.Settings}[word]
 }
 
 // A phrase is the text between two separators.
@@ -197,6 +250,10 @@ func fromText(s string) ([]schema.Query, error) {
 		} else if i > 0 { // "logs cart, payment"
 			q.Signal = queries[i-1].Signal
 		}
+		if at := slices.Index(words, "by"); at >= 0 && at+2 == len(words) { // "traces cart group by zone"
+			q.GroupBy, words = []string{words[at+1]}, words[:at]
+			words = slices.DeleteFunc(words, func(w string) bool { return w == "group" || w == "grouped" })
+		}
 		words = slices.DeleteFunc(words, func(w string) bool {
 			level, _ := oneOf("level", w, levels)
 			switch {
@@ -204,6 +261,9 @@ func fromText(s string) ([]schema.Query, error) {
 				q.Level = level
 			case level == "error" && q.Signal == schema.Traces:
 				q.Status = level
+			case w == "where" && len(p.fields) > 0:
+			case slices.Contains(views[q.Signal], w) && len(words) > 1:
+				q.View = schema.View(w)
 			case traceID.MatchString(w):
 				q.TraceID = w
 			default:

@@ -89,9 +89,10 @@ func TestRepeatedLogsAreGrouped(t *testing.T) {
 	b.Logs = append(b.Logs, schema.Log{Time: second(11), Node: "web", Level: "error", Message: "pool empty\n## metrics db\x1b[2J"})
 	r := ask(t, b, "logs web")
 	want := `## logs web
+Counts are of the incident window (10s); in brackets, of the reference window (10s).
 00:00:11 error: pool empty\n## metrics db\x1b[2J
-00:00:00-00:00:19 info x1000 (500 in reference): GET /item/1999 took 999ms
-(rows cut: 200 of 1001 lines; narrow the query for others)
+00:00:00-00:00:19 info x500 (reference x500): GET /item/1999 took 999ms
+(rows kept: 200 of 1001 lines, as a sample of what the text describes)
 `
 	if r.Text != want || !r.Truncated || len(r.Logs) != 200 || r.Logs[0].Level != "error" {
 		t.Errorf("%d rows from %v, text:\n%s", len(r.Logs), r.Logs[0], r.Text)
@@ -133,7 +134,7 @@ func TestNoNodeGetsASummaryAndNoRows(t *testing.T) {
 	for signal, want := range map[string]string{
 		"metrics":  "\ncart: 6 series, none moved\n",
 		"traces":   "\ngateway: x20 5 failed",
-		"logs":     "\npayment-db: 5 error (0 in reference), 35 other (19 in reference)\n",
+		"logs":     "\npayment-db: error x5 (reference x0), other x16 (reference x19)\n",
 		"alerts":   "\ngateway: HighLatency at 09:07:30\n",
 		"events":   "\ncheckout: deployment at 09:05:30\n",
 		"settings": "\ncart: MAX_WORKERS\n",

@@ -2,7 +2,9 @@ package query
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +35,7 @@ func (s *sheet) lines(lines []string, budget int) bool {
 	end := s.Len() + budget
 	for i, l := range lines {
 		if i > 0 && s.Len()+min(len(l), maxLine) > end {
-			s.line(fmt.Sprintf("(text cut: %d more lines)", len(lines)-i))
+			s.line(fmt.Sprintf("(text cut: %d more lines; narrow the query for them)", len(lines)-i))
 			return true
 		}
 		s.line(l)
@@ -72,19 +74,93 @@ func number(v float64) string {
 // Quantity spells a value with its unit, in about three digits.
 func Quantity(v float64, unit string) string {
 	a := math.Abs(v)
+	per, isBytes := strings.CutPrefix(unit, "By")
+	isBytes = isBytes && (per == "" || per[0] == '/')
 	switch {
 	case unit == "1":
 		return number(100*v) + "%"
 	case unit == "s" && a < 1:
 		return number(1e3*v) + "ms"
-	case unit == "By" && a >= 1e9:
-		return number(v/1e9) + "GB"
-	case unit == "By" && a >= 1e5:
-		return number(v/1e6) + "MB"
+	case isBytes && a >= 1e9:
+		return number(v/1e9) + "GB" + per
+	case isBytes && a >= 1e5:
+		return number(v/1e6) + "MB" + per
 	case strings.HasPrefix(unit, "{"): // an annotation, which the name repeats
 		_, unit, _ = strings.Cut(unit, "}")
+	case strings.HasPrefix(unit, "1/"):
+		unit = unit[1:]
+	case strings.IndexAny(unit, "0123456789.eE") == 0: // it would read as a part of the number
+		unit = " " + unit
 	}
 	return number(v) + unit
+}
+
+func percent(share float64) string { return Quantity(share, "1") }
+
+// duration spells whole seconds, without the units that are zero at its end.
+func duration(d time.Duration) string {
+	s := d.Round(time.Second).String()
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s)
+}
+
+// pairs spells a map as key=value, in order of key.
+func pairs(m map[string]string, separator string) string {
+	return strings.Join(each(slices.Sorted(maps.Keys(m)), func(key string) string { return key + "=" + m[key] }), separator)
+}
+
+// phraseOf joins the words that are not empty.
+func phraseOf(parts ...string) string { return strings.Join(words(parts), " ") }
+
+// quoted sets off each line of a text, so that none can pass for one of ours.
+func quoted(block string) []string {
+	var lines []string
+	for line := range strings.Lines(block) {
+		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")
+		for piece := range slices.Chunk([]rune(line), maxLine/5) {
+			lines = append(lines, "  | "+string(piece))
+		}
+	}
+	return lines
+}
+
+// packed joins items into as few lines as hold them, each after a prefix.
+func packed(prefix string, items []string) []string {
+	var lines []string
+	for _, item := range items {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item) < maxList {
+			lines[last] += ", " + item
+		} else {
+			lines = append(lines, prefix+item)
+		}
+	}
+	return lines
+}
+
+// groupBy sorts items into groups, in the order of each group's first.
+func groupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		at, seen := index[key]
+		if !seen {
+			at, index[key] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], item)
+	}
+	return groups
+}
+
+// filter returns the items that keep accepts, in a new slice.
+func filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 func micros(us float64) string { return Quantity(us/1e6, "s") }

@@ -1,0 +1,282 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/schema"
+)
+
+// Keys that a query works out, besides those that rows carry.
+const (
+	keyInstance     = "instance"
+	keyHost         = "host"
+	keyInstanceZone = "instance_zone"
+	// keyEntry is the route by which a span's request came into the system, and
+	// keyCaller the node that made a call.
+	keyEntry  = "entry"
+	keyCaller = "caller"
+	keyKind   = "kind"
+)
+
+// commonKeys can stand in a query without "where".
+var commonKeys = []string{
+	schema.KeyRoute, schema.KeyVersion, schema.KeyZone, schema.KeyTenant, keyInstance,
+	schema.KeyClient, schema.KeySize, schema.KeyPeer, schema.KeyResult,
+	keyHost, keyInstanceZone, keyEntry, keyCaller, keyKind, schema.DetailTeam,
+}
+
+const (
+	maxKeys = 8 // in where, and again in group_by
+	// noValue is the value of a key that a row lacks.
+	noValue = "(none)"
+)
+
+// facts are what a row can be filtered and grouped by.
+type facts struct {
+	// own are the row's labels, attributes or details. A span also has those that
+	// follow from its place in its trace, and those of its request.
+	own, placed, request map[string]string
+	instance             schema.Instance
+}
+
+func (f facts) get(key string) string {
+	if value := cmp.Or(f.own[key], f.placed[key], f.request[key]); value != "" {
+		return value
+	}
+	switch key {
+	case keyInstance:
+		return f.instance.Name
+	case keyHost:
+		return f.instance.Host
+	case schema.KeyVersion:
+		return f.instance.Version
+	case schema.KeyZone, keyInstanceZone:
+		return f.instance.Zone
+	}
+	return ""
+}
+
+// addKeys adds the keys that have a value to a set.
+func (f facts) addKeys(set map[string]bool) {
+	for _, m := range []map[string]string{f.own, f.placed, f.request} {
+		for key, value := range m {
+			set[key] = set[key] || value != ""
+		}
+	}
+	for _, key := range []string{keyInstance, keyHost, schema.KeyVersion, schema.KeyZone, keyInstanceZone} {
+		set[key] = set[key] || f.get(key) != ""
+	}
+}
+
+// has ignores case. A route may leave out its method, and may be that of the whole
+// request, so that the route of a page can be followed into any node.
+func (f facts) has(key, value string) bool {
+	is := func(actual string) bool {
+		_, path, _ := strings.Cut(actual, " ")
+		return strings.EqualFold(cmp.Or(actual, noValue), value) || strings.HasPrefix(value, "/") && strings.EqualFold(path, value)
+	}
+	return is(f.get(key)) || key == schema.KeyRoute && f.get(keyEntry) != "" && is(f.get(keyEntry))
+}
+
+func (f facts) match(where map[string]string) bool {
+	for key, value := range where {
+		if !f.has(key, value) {
+			return false
+		}
+	}
+	return true
+}
+
+// slice spells the values of some keys.
+func (f facts) slice(keys []string) string {
+	return strings.Join(each(keys, func(key string) string {
+		return key + "=" + text.Clip(cmp.Or(f.get(key), noValue), maxName)
+	}), ",")
+}
+
+// A register finds the facts of a bundle's rows.
+type register struct {
+	instances map[[2]string]schema.Instance
+	decoded   map[schema.Pairs]map[string]string
+}
+
+func newRegister(t schema.Topology) register {
+	r := register{map[[2]string]schema.Instance{}, map[schema.Pairs]map[string]string{}}
+	hostZones := map[string]string{}
+	for _, n := range t.Nodes {
+		hostZones[n.Name] = n.Zone
+	}
+	for _, n := range t.Nodes {
+		if n.Zone != "" {
+			r.instances[[2]string{n.Name, ""}] = schema.Instance{Zone: n.Zone}
+		}
+		for _, in := range n.Instances {
+			in.Zone = cmp.Or(in.Zone, hostZones[in.Host])
+			r.instances[[2]string{n.Name, in.Name}] = in
+		}
+	}
+	return r
+}
+
+func (r register) instance(node, name string) schema.Instance {
+	in := r.instances[[2]string{node, name}]
+	in.Name = name
+	return in
+}
+
+func (r register) decode(p schema.Pairs) map[string]string {
+	m, known := r.decoded[p]
+	if !known {
+		m = p.Map()
+		r.decoded[p] = m
+	}
+	return m
+}
+
+func (r register) ofSeries(s *schema.Series) facts {
+	return facts{own: s.Labels, instance: r.instance(s.Node, s.Instance)}
+}
+
+func (r register) ofLog(l *schema.Log) facts {
+	return facts{own: r.decode(l.Attributes), instance: r.instance(l.Node, l.Instance)}
+}
+
+func (r register) ofEvent(e *schema.Event) facts {
+	return facts{own: r.decode(e.Details), placed: map[string]string{keyKind: e.Kind}, instance: r.instance(e.Node, e.Instance)}
+}
+
+func (r register) ofObject(o *schema.Object) facts {
+	return facts{own: r.decode(o.Fields), placed: map[string]string{keyKind: o.Kind}}
+}
+
+// ofSpan sees a span from a node. The instance of a call to that node is the one
+// that served it.
+func (r register) ofSpan(tr tree, s *schema.Span, node string) facts {
+	f := facts{own: s.Attributes, request: tr.request, instance: r.instance(s.Node, s.Instance)}
+	f.placed = map[string]string{schema.KeyRoute: s.Name, schema.KeyPeer: s.Peer}
+	entered := tr.entrance(s)
+	if parent := tr.byID[entered.ParentID]; parent != nil {
+		f.placed[keyCaller] = parent.Node
+	}
+	switch {
+	case node != "" && s.Node != node:
+		f.placed[keyCaller], f.instance = s.Node, schema.Instance{}
+		if served := tr.served(s); served != nil {
+			f.placed[schema.KeyRoute], f.instance = served.Name, r.instance(served.Node, served.Instance)
+		}
+	case entered != s:
+		f.placed[schema.KeyRoute] = entered.Name
+	}
+	return f
+}
+
+// factsOf yields the facts of each row that the signal and node of q select.
+func factsOf(b *schema.Bundle, q schema.Query) iter.Seq[facts] {
+	r := newRegister(b.Topology)
+	switch q.Signal {
+	case schema.Metrics:
+		return factsOfRows(b.Metrics, r.ofSeries, func(s *schema.Series) bool { return seriesMatches(s, q) })
+	case schema.Logs:
+		return factsOfRows(b.Logs, r.ofLog, func(l *schema.Log) bool { return onNode(q, l.Node) })
+	case schema.Events:
+		return factsOfRows(b.Events, r.ofEvent, func(e *schema.Event) bool { return onNode(q, e.Node) })
+	case schema.Objects:
+		return factsOfRows(b.Objects, r.ofObject, func(o *schema.Object) bool { return onNode(q, o.Node) })
+	}
+	return func(yield func(facts) bool) {
+		for _, t := range matchTraces(b, schema.Query{Node: q.Node}) {
+			tr := t.tree()
+			for _, s := range t.spans {
+				if concerns(s, q.Node) && !yield(r.ofSpan(tr, s, q.Node)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func factsOfRows[R any](rows []R, of func(*R) facts, keep func(*R) bool) iter.Seq[facts] {
+	return func(yield func(facts) bool) {
+		for i := range rows {
+			if keep(&rows[i]) && !yield(of(&rows[i])) {
+				return
+			}
+		}
+	}
+}
+
+func onNode(q schema.Query, node string) bool { return q.Node == "" || node == q.Node }
+
+// keysOf lists the keys that some row of q has.
+func keysOf(b *schema.Bundle, q schema.Query) []string {
+	set := map[string]bool{}
+	for f := range factsOf(b, q) {
+		f.addKeys(set)
+	}
+	delete(set, schema.KeySampleRate)
+	return filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] })
+}
+
+// keysLine offers the keys to a query that uses none yet.
+func keysLine(b *schema.Bundle, q schema.Query) []string {
+	if b.Format < 2 || len(q.Where)+len(q.GroupBy) > 0 {
+		return nil
+	}
+	keys := keysOf(b, q)
+	if len(keys) == 0 {
+		return nil
+	}
+	return []string{"Keys for where and group_by: " + list(keys, maxList)}
+}
+
+// takeKeys copies where and group_by. It refuses a key or a value that no row has,
+// since an empty result would read as a clean bill of health.
+func takeKeys(b *schema.Bundle, q *schema.Query, asked schema.Query) error {
+	if q.Signal == schema.Alerts {
+		return nil
+	}
+	if len(asked.Where) > 0 {
+		q.Where = asked.Where
+	}
+	if q.Signal != schema.Events && q.Signal != schema.Objects {
+		q.GroupBy = words(asked.GroupBy)
+	}
+	if n := max(len(q.Where), len(q.GroupBy)); n > maxKeys {
+		return fmt.Errorf("%d keys (want at most %d)", n, maxKeys)
+	}
+	whereKeys := slices.Sorted(maps.Keys(q.Where))
+	for _, key := range slices.Concat(whereKeys, q.GroupBy) {
+		if err := checkKey(b, *q, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkKey(b *schema.Bundle, q schema.Query, key string) error {
+	wanted, filtered := q.Where[key]
+	values := map[string]bool{}
+	for f := range factsOf(b, q) {
+		value := f.get(key)
+		if filtered && f.has(key, wanted) || !filtered && value != "" {
+			return nil
+		}
+		values[value] = true
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	delete(values, "")
+	rows := "these " + string(q.Signal)
+	if len(values) == 0 {
+		keys := cmp.Or(list(keysOf(b, q), maxList), "none")
+		return fmt.Errorf("%s have no key %q (they have %s)", rows, text.Clip(key, maxName), keys)
+	}
+	return fmt.Errorf("none of %s has %s=%q (want %s)", rows, key, text.Clip(wanted, maxName), list(slices.Sorted(maps.Keys(values)), maxList))
+}
