@@ -107,10 +107,10 @@ func (c *Case) inspect(s *sim.Sim, o Options, m schema.Move, at place) sight {
 // firstLine is the first line of a result's text that is about the data.
 func firstLine(result string) string {
 	for line := range strings.Lines(result) {
-		if strings.Contains(line, ": usual ") || strings.Contains(line, ": no reference") {
+		if strings.Contains(line, ": usual ") || strings.Contains(line, ": no reference") || strings.Contains(line, "; from ") {
 			return strings.TrimSpace(line)
 		}
-		if strings.HasPrefix(line, "steady: ") {
+		if strings.HasPrefix(line, "steady: ") || strings.HasPrefix(line, "level: ") {
 			return "every metric is steady"
 		}
 	}

@@ -109,8 +109,8 @@ func addRequest(b *schema.Bundle, at int) {
 func TestQueriesReachFormat2(t *testing.T) {
 	b := canary()
 	for text, parts := range map[string][]string{
-		"metrics db":   {"memory: 100MB; from 01:00:00 climbs 10"},
-		"metrics cart": {"cpu (mean of 3 instances): 15%; from 02:05:00 40%", "level: cpu by instance 10% to 60%"},
+		"metrics db":   {"memory: 100MB; from 01:02:00 climbs from 1"},
+		"metrics cart": {"cpu (mean of 3 instances): 15%; from 02:05:00 40%", "level: cpu by instance between 10% and 60% (highest: cart-c)"},
 		"metrics":      {"web: 1 of 2 series moved, most errors{tenant=acme} 0% to 50% from 02:05:00", "none moved: cart"},
 
 		"metrics cart group_by=version": {"cpu{version=1} (mean of 2 instances): 15%; from 02:05:00 20%", "cpu{cart-c,version=2}: begins 02:05:00, 60%"},

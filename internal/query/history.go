@@ -58,7 +58,7 @@ func (t trend) story() string {
 		part := show(stage.From)
 		switch {
 		case stage.Sloping():
-			part = fmt.Sprintf("%s %s to %s by %s", way(stage.From, stage.To), part, show(stage.To), clock(stage.End))
+			part = fmt.Sprintf("%s from %s to %s by %s", way(stage.From, stage.To), part, show(stage.To), clock(stage.End))
 		case stage.Uneven:
 			part += fmt.Sprintf(" (uneven, %s to %s)", show(stage.Low), show(stage.High))
 		}
@@ -167,7 +167,10 @@ func foldLevel(level []trend) []string {
 		low, high := slices.MinFunc(family, byValue), slices.MaxFunc(family, byValue)
 		values := Quantity(low.usual, low.rows.Unit)
 		if top := Quantity(high.usual, high.rows.Unit); top != values {
-			values += " to " + top
+			values = "between " + values + " and " + top
+		}
+		if len(family) > 1 && high.usual > 1.5*low.usual {
+			values += " (highest: " + phraseOf(high.rows.Instance, pairs(high.rows.Labels, ",")) + ")"
 		}
 		var lone int
 		for _, t := range family {

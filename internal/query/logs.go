@@ -14,6 +14,8 @@ type logGroup struct {
 	lines, all []*schema.Log
 	// now and usual count those on each side of the query's comparison.
 	now, usual int
+	// outside counts those that a query without a range finds in neither window.
+	outside int
 }
 
 func (g logGroup) latest() *schema.Log { return g.lines[len(g.lines)-1] }
@@ -48,6 +50,9 @@ func groupLogs(b *schema.Bundle, q schema.Query, keep func(*schema.Log) bool) []
 		slices.SortStableFunc(all, func(a, b *schema.Log) int { return cmp.Compare(a.Time, b.Time) })
 		g := logGroup{all: all, lines: filter(all, func(l *schema.Log) bool { return inRange(q, l.Time) })}
 		g.now, g.usual = countLines(c, all)
+		if !c.ranged {
+			g.outside = len(all) - g.now - g.usual
+		}
 		if len(g.lines) > 0 {
 			groups = append(groups, g)
 		}
@@ -115,12 +120,16 @@ func (g logGroup) head(c comparison, withNode bool) string {
 		when += "-" + clock(l.Time)
 	}
 	if len(g.all) > 1 || g.now == 0 {
-		counts = c.counts(g.now, g.usual)
-	}
-	if between := len(g.lines) - g.now - g.usual; between > 0 && !c.ranged {
-		counts += fmt.Sprintf(" and x%d outside both", between)
+		counts = g.counts(c)
 	}
 	return phraseOf(when, g.place(withNode), l.Level, counts)
+}
+
+func (g logGroup) counts(c comparison) string {
+	if g.outside > 0 {
+		return fmt.Sprintf("%s and x%d outside both", c.counts(g.now, g.usual), g.outside)
+	}
+	return c.counts(g.now, g.usual)
 }
 
 // place names the node if that is wanted, and the instance if only one wrote the lines.

@@ -134,7 +134,7 @@ func TestNoNodeGetsASummaryAndNoRows(t *testing.T) {
 	for signal, want := range map[string]string{
 		"metrics":  "\ncart: 6 series, none moved\n",
 		"traces":   "\ngateway: x20 5 failed",
-		"logs":     "\npayment-db: error x5 (reference x0), other x16 (reference x19)\n",
+		"logs":     "\npayment-db: error x4 (reference x0) and x1 outside both, other x15 (reference x19) and x1 outside both\n",
 		"alerts":   "\ngateway: HighLatency at 09:07:30\n",
 		"events":   "\ncheckout: deployment at 09:05:30\n",
 		"settings": "\ncart: MAX_WORKERS\n",

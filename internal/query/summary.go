@@ -109,10 +109,10 @@ func countLogs(c comparison, groups []logGroup) string {
 		return "other"
 	}
 	return list(each(groupBy(groups, levelOf), func(alike []logGroup) string {
-		var now, usual int
+		var sum logGroup
 		for _, g := range alike {
-			now, usual = now+g.now, usual+g.usual
+			sum.now, sum.usual, sum.outside = sum.now+g.now, sum.usual+g.usual, sum.outside+g.outside
 		}
-		return levelOf(alike[0]) + " " + c.counts(now, usual)
+		return levelOf(alike[0]) + " " + sum.counts(c)
 	}), maxList)
 }

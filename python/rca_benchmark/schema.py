@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rca_benchmark.tables import Alerts, Events, Logs, Metrics, Row, Topology, Traces
+from rca_benchmark.tables import Alerts, Events, Logs, Metrics, Objects, Row, Topology, Traces
 
 if TYPE_CHECKING:
     from rca_benchmark._session import Session
@@ -29,6 +29,7 @@ class Observation:
         self.page: Row = Alerts([case["page"]])[0]
         self.reference: Row = case["reference"]
         self.incident: Row = case["incident"]
+        self.history: Row | None = case.get("history")
         self.signals: list[str] = case["signals"] or []
         self.fault_kinds: list[str] = case.get("fault_kinds", [])
         self.max_rounds: int = case["max_rounds"]
@@ -76,8 +77,12 @@ class Observation:
 
     @cached_property
     def events(self) -> Events:
-        """Deployments, changes of settings and restarts."""
+        """Changes and what the platform reports. An answer names a change by its id."""
         return Events(self._rows("events"))
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self._rows("objects"))
 
     @cached_property
     def settings(self) -> dict[str, Row]:
@@ -95,7 +100,9 @@ class Observation:
         """Spends a round on up to four queries. It is safe across threads.
 
         A query is a dict such as {"signal": "logs", "node": "cart"}, or text such as
-        "logs cart". A bad one costs the round too, and its result says what would work.
+        "logs cart". It can slice and choose a view, as in {"signal": "traces", "node":
+        "cart", "where": {"zone": "a"}, "group_by": ["version"], "view": "gaps"}.
+        A bad one costs the round too, and its result says what would work.
         Past the budget this raises NoRoundsError.
         """
         reply = self._session.supplement(request)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 if TYPE_CHECKING:
     import pandas
 
-__all__ = ["Alerts", "Events", "Logs", "Metrics", "Table", "Topology", "Traces"]
+__all__ = ["Alerts", "Events", "Logs", "Metrics", "Objects", "Table", "Topology", "Traces"]
 
 Row = dict[str, Any]
+_MAPS = ("labels", "attributes", "details", "fields")
 _T = TypeVar("_T", bound="Table")
 
 
@@ -22,7 +23,7 @@ class Table(list[Row]):
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         blank = dict.fromkeys(self.columns, "")
-        maps = [column for column in ("labels", "attributes") if column in blank]
+        maps = [column for column in _MAPS if column in blank]
         super().__init__({**blank, **{m: {} for m in maps}, **row} for row in rows)
 
     @property
@@ -96,18 +97,25 @@ class Traces(Table):
 
 
 class Logs(Table):
-    columns = ("time", "node", "instance", "level", "message", "trace_id")
+    columns = ("time", "node", "instance", "level", "message", "trace_id", "attributes")
     _shown = ("time", "node", "level", "message")
 
 
 class Alerts(Table):
-    columns = ("time", "end", "node", "name", "severity", "summary", "metric")
+    columns = ("time", "end", "node", "name", "severity", "summary", "metric", "labels")
     _shown = ("time", "node", "severity", "name", "summary")
 
 
 class Events(Table):
-    columns = ("time", "node", "instance", "kind", "message")
-    _shown = ("time", "node", "kind", "message")
+    columns = ("time", "node", "instance", "kind", "message", "id", "end", "details")
+    _shown = ("time", "id", "node", "kind", "message")
+
+
+class Objects(Table):
+    """One row for each state of something that the platform manages, such as a pod."""
+
+    columns = ("time", "end", "node", "kind", "namespace", "name", "fields", "manifest")
+    _shown = ("time", "node", "kind", "name", "fields")
 
 
 class Topology:
