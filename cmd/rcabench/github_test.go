@@ -72,7 +72,8 @@ type job struct {
 var expression = regexp.MustCompile(`\$\{\{ (\S+) \}\}`)
 
 // run plays the action's shell steps in dir. It returns the values of the
-// expressions afterwards, the job summary and the exit code.
+// expressions afterwards, with the last step's output as "log", then the job
+// summary and the exit code.
 func (j job) run(t *testing.T, dir string) (values map[string]string, summary string, code int) {
 	t.Helper()
 	action := readYAML[struct {
@@ -108,7 +109,9 @@ func (j job) run(t *testing.T, dir string) (values map[string]string, summary st
 		for name, value := range step.Env {
 			cmd.Env = append(cmd.Env, name+"="+expression.ReplaceAllStringFunc(value, func(e string) string { return values[e[4:len(e)-3]] }))
 		}
-		if out, err := cmd.CombinedOutput(); err != nil {
+		out, err := cmd.CombinedOutput()
+		values["log"] = string(out)
+		if err != nil {
 			code = cmd.ProcessState.ExitCode()
 			t.Logf("%s: %v: %s", step.ID, err, out[max(0, len(out)-400):])
 		}
@@ -168,4 +171,17 @@ func TestAction(t *testing.T) {
 	worse := with("")
 	worse["config"] = "worse.yaml"
 	expect(job{event: "pull_request", ref: pull, with: worse, stored: stored}, 1, false, "# The gate failed", "regressed from", "Cases broken (8)")
+	worse["stop-early"] = "true"
+	values = expect(job{event: "pull_request", ref: pull, with: worse, stored: stored}, 1, false, "# The gate failed", "is worse than the baseline")
+	if !strings.Contains(values["log"], "What changed") {
+		t.Errorf("the run was not given the baseline:\n%s", values["log"])
+	}
+
+	mustNot(t, os.WriteFile(filepath.Join(dir, "noisy.sh"), []byte("echo '::error::from the agent' >&2\n"), 0o666))
+	values = expect(job{event: "push", ref: main, with: with("--adapter 'exec:bash noisy.sh'")}, 2, false)
+	first, rest, _ := strings.Cut(values["log"], "\n")
+	token, stopped := strings.CutPrefix(first, "::stop-commands::")
+	if !stopped || len(token) != 32 || !strings.Contains(rest, "::error::from the agent") || !strings.HasSuffix(rest, "::"+token+"::\n") {
+		t.Errorf("the agent's line is not fenced off:\n%s", values["log"])
+	}
 }

@@ -24,7 +24,8 @@ func initCommand() *cobra.Command {
 			if err := starter.Write(dir, cmd.OutOrStdout()); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.ErrOrStderr(), "Next, in that folder: rcabench run. Then call your own agent from agent_adapter.py.")
+			fmt.Fprintln(cmd.ErrOrStderr(), "Next, in that folder: rcabench run. Then call your own agent from agent_adapter.py.\n"+
+				"For CI, set RCABENCH_REPOSITORY in .github/workflows/rca-eval.yml.")
 			return nil
 		},
 	}

@@ -11,6 +11,9 @@ inputs:
   check-args:
     description: More arguments of rcabench check, such as --min-accuracy 0.7.
     default: ""
+  stop-early:
+    description: Set it to true to end the run of a pull request once the gate in the configuration has a verdict against the baseline.
+    default: "false"
   name:
     description: Names the artifact and the stored baseline. A new name starts without a baseline.
     default: rca-results
@@ -83,6 +86,7 @@ runs:
         CONFIG: ${{ inputs.config }}
         RUN_ARGS: ${{ inputs.run-args }}
         CHECK_ARGS: ${{ inputs.check-args }}
+        STOP_EARLY: ${{ inputs.stop-early }}
         RESULTS: ${{ steps.paths.outputs.results }}
         BASELINE: ${{ steps.paths.outputs.baseline }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}

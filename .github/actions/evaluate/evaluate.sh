@@ -21,9 +21,25 @@ elif [ "$GITHUB_EVENT_NAME" = pull_request ]; then
   echo "No results of $DEFAULT_BRANCH are stored, so nothing was compared with them." | tee "$gate" | sed 's/^/::warning::/'
 fi
 
+# From here on the log quotes the agent, whose lines must not be read as workflow
+# commands. One stream keeps them behind the line that says so.
+exec 2>&1
+resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+echo "::stop-commands::$resume"
+trap 'rm -f "$gate"; echo "::$resume::"' EXIT
+
+early=() reports=()
+[ "$STOP_EARLY" != true ] || early=("${baseline[@]}")
+files=(report.md report.html report.json junit.xml)
+for file in "${files[@]}"; do
+  reports+=(--report "$RESULTS/$file")
+done
+
+# Against a baseline, run exits as the gate does, so its folder says whether it ran.
 code=0
-if rcabench run "${config[@]}" "${run_args[@]}" --output "$RESULTS"; then
-  rcabench check --input "$RESULTS" "${config[@]}" "${baseline[@]}" "${check_args[@]}" 2>&1 | tee -a "$gate" || code=$?
+if rcabench run "${config[@]}" "${run_args[@]}" "${early[@]}" --output "$RESULTS" || [[ ${#early[@]} -gt 0 && -f $RESULTS/report.md ]]; then
+  rcabench check --input "$RESULTS" "${config[@]}" "${baseline[@]}" "${reports[@]}" "${check_args[@]}" 2>&1 |
+    sed '/^wrote /d' | tee -a "$gate" || code=$?
 else
   code=2
   echo "The run stopped early: the log says why." >>"$gate"
@@ -36,9 +52,8 @@ esac
 echo "verdict=$verdict" >>"$GITHUB_OUTPUT"
 
 # A baseline that the gate refused must not cost the reader the report.
-for file in report.md report.html report.json junit.xml; do
-  report=(rcabench report --input "$RESULTS" --output "$RESULTS/$file")
-  "${report[@]}" "${baseline[@]}" || "${report[@]}" || break
+for file in "${files[@]}"; do
+  [ -f "$RESULTS/$file" ] || rcabench report --input "$RESULTS" --output "$RESULTS/$file" || break
 done
 {
   printf '# %s\n\n' "$title"

@@ -26,3 +26,5 @@ check:
   agents: [agent_adapter]
   min:
     accuracy: 0.7
+  # Against a baseline, a drop in any one of these fails too.
+  compare: [type, difficulty, family]
