@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func (s *summary) glanceTable() table {
 		} else if slices.Contains(level, p.Agent) {
 			behind += ", may be chance"
 		}
-		t.add(s.name(p.Agent), number(s.headline, p.score), behind, s.spending(p.selection, 0))
+		t.add(s.name(p.Agent), number(s.headline, p.score), behind, cmp.Or(s.spending(p.selection), "under a second"))
 	}
 	if len(s.standings) > 1 {
 		t.notef("This is under the last of %d conditions: %s.", len(s.standings), conditionText(st.places[0].Condition))

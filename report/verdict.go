@@ -116,7 +116,7 @@ func (s *summary) baselineVerdict(c *contrast, whole test) string {
 	case whole.supported:
 		relation, sureness = "is better than "+reference, " That is unlikely to be chance."
 	}
-	cost := s.costText(whole.sel, s.base, whole.reference, reference)
+	cost := cmp.Or(s.costText(whole.sel, s.base, whole.reference, reference), s.spendingText(whole.sel))
 	return fmt.Sprintf("%s %s: %s.%s%s", who, relation, s.changeClause(whole), sureness, wrap(" ", cost, ""))
 }
 
@@ -139,13 +139,21 @@ func (s *summary) leaderVerdict(agent string) string {
 	if st.shared < st.cases {
 		cases = fmt.Sprintf("the %s that the ranked agents share", cases)
 	}
+	floor := s.floorText(leader.selection)
 	if len(st.places) == 1 {
 		f := s.figure(leader.selection, s.headline)
-		line := fmt.Sprintf("%s has %s %.2f on %s. Its true score is likely between %.2f and %.2f.", who, s.headline.Name, f.Value, cases, f.Low, f.High)
-		return strings.Join(filled(line, s.floorText(leader.selection), s.spendingText(leader.selection)), " ")
+		line := fmt.Sprintf("%s has %s %.2f on %s. Its true score is likely between %.2f and %.2f.",
+			who, s.headline.Name, f.Value, cases, f.Low, f.High)
+		return strings.Join(filled(line, floor, s.spendingText(leader.selection)), " ")
+	}
+	if len(led) > 1 {
+		sure := keep(led, func(st standing) bool { return len(s.levelWith(st)) == 0 })
+		who = fmt.Sprintf("%s comes first under %d of %d conditions, and by more than chance under %d. With %s, it",
+			s.name(agent), len(led), len(s.standings), len(sure), conditionText(leader.Condition))
 	}
 	second := st.places[1]
-	line := fmt.Sprintf("%s leads with %s %.2f on %s, %.2f ahead of %s.", who, s.headline.Name, leader.score, cases, leader.score-second.score, second.Agent)
+	line := fmt.Sprintf("%s leads with %s %.2f on %s, %.2f ahead of %s.",
+		who, s.headline.Name, leader.score, cases, leader.score-second.score, second.Agent)
 	if leader.score-second.score < stats.Rounding {
 		line = fmt.Sprintf("%s is level with %s, at %s %.2f on %s.", who, second.Agent, s.headline.Name, leader.score, cases)
 	}
@@ -153,13 +161,18 @@ func (s *summary) leaderVerdict(agent string) string {
 	if level := s.levelWith(st); len(level) > 0 {
 		sureness = fmt.Sprintf("These cases cannot tell it apart from %s.", list(level, 3))
 	}
-	sweep := ""
-	if len(led) > 1 {
-		clear := keep(led, func(st standing) bool { return len(s.levelWith(st)) == 0 })
-		sweep = fmt.Sprintf("It comes first under %d of %d conditions, and beyond chance under %d.", len(led), len(s.standings), len(clear))
+	return strings.Join(filled(line, sureness, s.leaderCost(st), floor), " ")
+}
+
+// leaderCost sets the leader's spending against that of the best rival that has any.
+func (s *summary) leaderCost(st standing) string {
+	leader := st.places[0].selection
+	for _, rival := range st.places[1:] {
+		if line := s.costText(leader, s.run, rival.selection, rival.Agent); line != "" {
+			return line
+		}
 	}
-	cost := cmp.Or(s.costText(leader.selection, s.run, second.selection, second.Agent), s.spendingText(leader.selection))
-	return strings.Join(filled(line, sureness, sweep, cost, s.floorText(leader.selection)), " ")
+	return s.spendingText(leader)
 }
 
 // levelWith names the ranked agents that the test does not put behind the leader.
@@ -202,10 +215,11 @@ func (s *summary) costText(sel selection, other *run, theirs selection, name str
 	for _, cost := range costs {
 		a, b := s.figure(sel, metric(cost.metric)), other.scores.Figure(theirs, metric(cost.metric))
 		switch {
-		case a.N == 0 && b.N == 0, cost.metric == "seconds" && max(a.Value, b.Value) < notableSeconds:
-			continue
 		case a.N == 0 || b.N == 0:
-			return s.spendingText(sel)
+			continue
+		case cost.metric == "seconds" && (max(a.Value, b.Value) < notableSeconds || s.figure(sel, metric("tokens")).N > 0):
+			// Time must not stand in for a bill that is known.
+			return ""
 		}
 		spent := fmt.Sprintf("%s %s a trial, against %s", amount(a.Value), cost.unit, amount(b.Value))
 		ratio := a.Value / b.Value
@@ -230,14 +244,15 @@ func timesText(ratio float64) string {
 }
 
 func (s *summary) spendingText(sel selection) string {
-	return wrap("It spends ", s.spending(sel, notableSeconds), " a trial.")
+	return wrap("It spends ", s.spending(sel), " a trial.")
 }
 
-// spending is the mean cost of a trial, in the first unit that is known.
-func (s *summary) spending(sel selection, leastSeconds float64) string {
+// spending is the mean cost of a trial, in the first unit that is known. It is empty
+// for a quick agent that reports no usage.
+func (s *summary) spending(sel selection) string {
 	for _, cost := range costs {
 		f := s.figure(sel, metric(cost.metric))
-		if f.N > 0 && (cost.metric != "seconds" || f.Value >= leastSeconds) {
+		if f.N > 0 && (cost.metric != "seconds" || f.Value >= notableSeconds) {
 			return amount(f.Value) + " " + cost.unit
 		}
 	}

@@ -151,7 +151,7 @@ func TestTheFirstScreenGivesDateAndCost(t *testing.T) {
 	})
 	for _, format := range []string{"markdown", "html"} {
 		holds(t, write(t, r, report.Options{Format: format}), "small and large on 20 cases under 2 conditions, made on 9 March 2026 (nightly, commit 01234567-dirty)",
-			"large (noise 0.3) leads with accuracy 0.80 on 20 cases, 0.50 ahead of small", "under 2 of 2 conditions, and beyond chance under 1",
+			"large comes first under 2 of 2 conditions, and by more than chance under 1. With noise 0.3, it leads with accuracy 0.80 on 20 cases, 0.50 ahead of small",
 			"It costs 32 times as much as small: 0.320 US dollars a trial, against 0.0100.", "Ranking", "floor", "Holm")
 	}
 }

@@ -87,6 +87,7 @@ type trialFlags struct {
 	config     *config.Flags
 	filter     []string
 	onlyFailed string
+	label      string
 	overwrite  bool
 	resume     bool
 }
@@ -101,6 +102,7 @@ func addTrialFlags(cmd *cobra.Command, except ...string) *trialFlags {
 	f := &trialFlags{config: config.AddFlags(set, except...)}
 	set.StringArrayVar(&f.filter, "scenario-filter", nil, "select by these `TERMS` instead: types, difficulties, fault kinds, scenario patterns or case ids")
 	set.StringVar(&f.onlyFailed, "only-failed", "", "only the cases that went wrong in this results `DIR`")
+	set.StringVar(&f.label, "label", "", "a `NOTE` on this run, which reports and rcabench history show")
 	set.BoolVar(&f.overwrite, "overwrite", false, "start afresh instead of resuming")
 	set.BoolVar(&f.resume, "resume", false, "keep the trials though files that the agent may read have changed")
 	cmd.MarkFlagsMutuallyExclusive("resume", "overwrite")
@@ -119,6 +121,7 @@ func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, 
 	o := run.Options{
 		Config: cfg, Filter: config.Split(strings.Join(f.filter, ",")), OnlyFailed: f.onlyFailed, Overwrite: f.overwrite, Resume: f.resume,
 		Command: slices.Concat([]string{"rcabench", cmd.Name()}, cmd.Flags().Args(), f.config.Args()),
+		Label:   f.label,
 		Stderr:  cmd.ErrOrStderr(),
 		Finish:  func(dir string) error { return reportOnRun(dir, report.Options{}, table, cmd.ErrOrStderr()) },
 	}

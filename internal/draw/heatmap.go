@@ -21,7 +21,7 @@ func HeatMap(title string, rows, columns []string, scores [][]float64) string {
 	upright := longest > cell
 	top := c.title(title) + 28
 	if upright {
-		top += 0.9*min(longest, 2*labelColumns*charWidth) - 12
+		top += min(longest, 2*labelColumns*charWidth) - 12
 	}
 	for j, column := range columns {
 		x := left + cell*(float64(j)+0.5)

@@ -32,6 +32,7 @@ func (p *plan) describeRun() error {
 	f := results.Fingerprint{"rcabench": version.Tool, "repeats": strconv.Itoa(p.repeats)}
 	p.header = results.Header{
 		Version: version.Tool, Started: time.Now().UTC(), Command: p.commandLine(),
+		Commit: p.players.commit(), Label: p.secrets.Hide(p.Label),
 		HopRange: p.Config.Evaluation.HopRange, Metrics: p.Config.Evaluation.Metrics,
 		Conditions: p.conditions, Repeats: p.repeats, Prices: map[string]results.Price{},
 		Cases: len(p.cases.entries), CasesHash: hashOf(p.cases.marks), Shard: p.cases.shard, Fingerprint: f,

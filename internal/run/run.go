@@ -29,6 +29,8 @@ type Options struct {
 	Config *config.Config
 	// Command is the command line to record, as words.
 	Command []string
+	// Label is a note on the run, for reports and its history.
+	Label string
 	// Filter holds terms that replace the configuration's selection.
 	Filter []string
 	// OnlyFailed is a results folder whose failed cases are the ones to run.
