@@ -48,6 +48,7 @@ Alertmanager alerts or CSV metrics, gzipped or not.`,
 	flags.BoolVar(&o.Append, "append", false, "add to the dataset in the output folder, if there is one")
 	flags.BoolVar(&o.SkipUnreadable, "skip-unreadable", false, "name a case that cannot be read and go on, instead of stopping")
 	flags.IntVar(&o.MemoryMB, "memory", importer.DefaultMemoryMB, "stay within this many `MB`, by keeping a sample of a case's traces and logs")
+	flags.BoolVar(&o.Redact, "redact", false, "replace e-mail addresses, IP addresses and tokens with stand-ins")
 	rate := flags.Float64("rate", 0, "give a topology this many `requests` a second (default: as in the traces, and at least 10)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -59,8 +60,8 @@ Alertmanager alerts or CSV metrics, gzipped or not.`,
 			return fmt.Errorf("--memory %d is out of range (want 100 to %d)", o.MemoryMB, 1<<20)
 		case flags.Changed("rate") && (args[0] != "topology" || !(*rate > 0)):
 			return errors.New("--rate is for the format topology, and must be above 0")
-		case args[0] == "topology" && (o.Append || o.SkipUnreadable):
-			return errors.New("--append and --skip-unreadable are for cases, not for a topology")
+		case args[0] == "topology" && (o.Append || o.SkipUnreadable || o.Redact):
+			return errors.New("--append, --skip-unreadable and --redact are for cases, not for a topology")
 		}
 		// The collector must work harder near the limit, or garbage alone passes it.
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(o.MemoryMB) * 750_000))

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -17,15 +16,13 @@ import (
 const (
 	maxNodes  = 10_000
 	maxSeries = 200_000
-	maxPoints = 10_000_000
 	maxAlerts = 100_000
+	maxEvents = 100_000
+	// pointsPerMB is how many metric points each MB of --memory allows.
+	pointsPerMB = 20_000
 	// maxText is where a message or an attribute is cut, in bytes.
 	maxText = 16 << 10
 )
-
-// pageSlack is how much later than the time that a person typed an alert can
-// have started, and still be the page.
-const pageSlack = time.Minute
 
 var always = schema.Window{Start: 1, End: math.MaxInt64}
 
@@ -36,10 +33,19 @@ type collector struct {
 	// err is the first limit that was passed. Reading stops at the next block.
 	err error
 
+	memoryMB int
 	// Rows outside both windows are dropped.
 	reference, incident schema.Window
 	naming
-	tracesOnly bool
+	// times reads those of the current file.
+	times clock
+	// metrics is what is known of series by their names.
+	metrics map[string]metricEntry
+	// tracesOnly is for fitting a topology, and rolloutsOnly reads replica sets as changes
+	// and keeps no object.
+	tracesOnly, rolloutsOnly bool
+	// asked holds the signals that a source was asked for, even if it had no rows.
+	asked map[schema.Signal]bool
 	// rows counts those that were offered, and admitted those of the case.
 	rows, admitted int
 
@@ -47,12 +53,19 @@ type collector struct {
 	edges  map[schema.Edge]bool
 	series map[string]*series
 	points int
-	spans  sampler[schema.Span]
-	logs   sampler[schema.Log]
-	alerts map[schema.Alert]bool
-	// texts holds one copy of each short text that rows repeat.
-	texts   map[string]string
-	secrets map[string]bool
+	// unplaced holds the names of the series that belong to no node.
+	unplaced    map[string]bool
+	spans       sampler[schema.Span]
+	logs        sampler[schema.Log]
+	alerts      []schema.Alert
+	events      []event
+	revisions   []revision
+	objects     []schema.Object
+	objectBytes int
+	// texts and labelSets hold one copy of what rows repeat.
+	texts     map[string]string
+	labelSets map[schema.Pairs]schema.Pairs
+	secrets   map[string]bool
 }
 
 type node struct {
@@ -64,13 +77,17 @@ type node struct {
 
 func newCollector(ctx context.Context, memoryMB int) *collector {
 	return &collector{
-		ctx: ctx, report: newReport(), incident: always,
-		nodes: map[string]*node{}, edges: map[schema.Edge]bool{}, series: map[string]*series{},
-		alerts: map[schema.Alert]bool{}, texts: map[string]string{}, secrets: map[string]bool{},
+		ctx: ctx, report: newReport(), memoryMB: memoryMB, incident: always, naming: newNaming(),
+		metrics: map[string]metricEntry{}, asked: map[schema.Signal]bool{},
+		nodes: map[string]*node{}, edges: map[schema.Edge]bool{},
+		series: map[string]*series{}, unplaced: map[string]bool{},
 		spans: newSampler(memoryMB<<20/6, weighSpan),
-		logs:  newSampler(memoryMB<<20/10, weighLog),
+		logs:  newSampler(memoryMB<<20/6, weighLog),
+		texts: map[string]string{}, labelSets: map[schema.Pairs]schema.Pairs{}, secrets: map[string]bool{},
 	}
 }
+
+func (c *collector) maxPoints() int { return c.memoryMB * pointsPerMB }
 
 func (c *collector) limit(n, most int, what string) bool {
 	if n > most && c.err == nil {
@@ -117,30 +134,57 @@ func clip(s string) string {
 	return strings.Clone(strings.ToValidUTF8(text.Clip(s, maxText), "\uFFFD"))
 }
 
+// pairs returns the labels that a row may keep.
+func (c *collector) pairs(labels map[string]string) schema.Pairs {
+	kept := make(map[string]string, len(labels))
+	for key, value := range labels {
+		kept[text.Clip(key, maxText)] = text.Clip(value, maxText)
+	}
+	pairs := schema.PairsOf(c.keepable(kept))
+	if shared, ok := c.labelSets[pairs]; ok {
+		return shared
+	}
+	if len(pairs.String()) <= 1024 && len(c.labelSets) < 5000 {
+		c.labelSets[pairs] = pairs
+	}
+	return pairs
+}
+
 // admit reports whether a row belongs to the case, and counts it if not.
 func (c *collector) admit(signal schema.Signal, node string, at schema.Time) bool {
-	t := c.report.signals[signal]
-	c.rows++
 	switch {
 	case c.tracesOnly && signal != schema.Traces:
-		t.dropped["a topology needs only traces"]++
-		return false
-	case at <= 0:
+		c.report.drop(signal, 1, "a topology needs only traces")
+	case node == "" && at > 0:
+		c.report.drop(signal, 1, c.nodeless())
+	default:
+		return c.admitTime(signal, at)
+	}
+	c.rows++
+	return false
+}
+
+func (c *collector) admitTime(signal schema.Signal, at schema.Time) bool {
+	t := c.report.signals[signal]
+	c.rows++
+	if at <= 0 {
 		t.dropped["no time"]++
-		return false
-	case node == "":
-		t.dropped[c.nodeless()]++
 		return false
 	}
 	t.seen = widen(t.seen, at)
-	if c.incident.Contains(at) {
-		t.inIncident++
-	} else if !c.reference.Contains(at) {
+	if !c.inWindows(at) {
 		t.dropped["outside the windows"]++
 		return false
 	}
+	if c.incident.Contains(at) {
+		t.inIncident++
+	}
 	c.admitted++
 	return true
+}
+
+func (c *collector) inWindows(at schema.Time) bool {
+	return c.incident.Contains(at) || c.reference.Contains(at)
 }
 
 func (c *collector) addLog(l schema.Log) {
@@ -148,34 +192,6 @@ func (c *collector) addLog(l schema.Log) {
 		l.Node, l.Instance = c.author(l.Node, l.Instance)
 		l.Message, l.TraceID = clip(strings.TrimRight(l.Message, "\r\n")), normalID(l.TraceID, traceDigits)
 		c.logs.add(l)
-	}
-}
-
-// addAlert keeps an alert that was firing at some time in the incident window.
-func (c *collector) addAlert(a schema.Alert) {
-	t := c.report.signals[schema.Alerts]
-	c.rows++
-	if a.End > c.incident.End || a.End < a.Time {
-		a.End = 0
-	}
-	if a.Time > 0 {
-		t.seen = widen(t.seen, a.Time)
-	}
-	switch {
-	case a.Time <= 0:
-		t.dropped["no time"]++
-	case a.Time > c.incident.End || a.End != 0 && a.End < c.incident.Start && !c.reference.Contains(a.Time):
-		t.dropped["outside the windows"]++
-	case c.alerts[a]:
-		t.dropped["the same rule, node and time as another"]++
-		c.admitted++
-	case c.limit(len(c.alerts)+1, maxAlerts, "alerts"):
-		if a.Node != "" {
-			c.node(a.Node)
-		}
-		c.alerts[a] = true
-		c.admitted++
-		t.inIncident++
 	}
 }
 
@@ -187,21 +203,22 @@ func (c *collector) addEdge(from, to string) {
 
 // bundle ends the collection.
 func (c *collector) bundle(page schema.Alert) (*schema.Bundle, error) {
-	b := &schema.Bundle{Case: schema.Case{Page: page, Reference: c.reference, Incident: c.incident}}
-	b.Metrics, b.Traces, b.Logs = c.finishSeries(), c.finishSpans(), c.logs.rows
+	b := &schema.Bundle{Case: schema.Case{Format: 2, Reference: c.reference, Incident: c.incident}}
+	b.Metrics, b.Exported = c.finishSeries()
+	b.Traces, b.Logs = c.finishSpans(), c.logs.rows
+	c.logs.rows = nil
 	c.report.drop(schema.Logs, c.logs.dropped, "sampled to fit --memory, warnings and errors last")
-	c.report.signals[schema.Logs].kept, c.report.signals[schema.Alerts].kept = len(b.Logs), len(c.alerts)
-	c.report.warnOfTimes(c.incident)
-
-	b.Alerts = []schema.Alert{page}
-	for a := range c.alerts {
-		// The export's record of the page stands back for the page itself.
-		if a.Node != page.Node || a.Name != page.Name || a.Time > page.Time.Add(pageSlack) || a.End != 0 && a.End < page.Time {
-			b.Alerts = append(b.Alerts, a)
-		}
-	}
+	c.report.signals[schema.Logs].kept = len(b.Logs)
+	b.Page, b.Alerts = c.finishAlerts(page)
 	if page.Node != "" {
 		c.node(page.Node)
+	}
+	c.settleEvents()
+	b.Events, b.History = c.finishEvents()
+	b.Objects, b.Lacks = c.finishObjects(), c.lacks()
+	c.report.warnOfTimes(c.incident)
+	if len(c.unplaced) > 0 {
+		c.report.warn("only the replay has %s: %s", some(sortedKeys(c.unplaced)), c.nodeless())
 	}
 	b.Topology, b.Telemetry = c.topology(), b.Sorted()
 	if c.err != nil {
@@ -213,10 +230,23 @@ func (c *collector) bundle(page schema.Alert) (*schema.Bundle, error) {
 	return b, b.Validate()
 }
 
+func (c *collector) lacks() []schema.Signal {
+	var lacking []schema.Signal
+	for _, signal := range signals {
+		if c.report.signals[signal].kept == 0 && !c.asked[signal] {
+			lacking = append(lacking, signal)
+		}
+	}
+	return append(lacking, schema.Settings)
+}
+
 func (c *collector) topology() schema.Topology {
 	var t schema.Topology
 	for _, name := range sortedKeys(c.nodes) {
 		n := schema.Node{Name: name, Kind: c.nodes[name].kind}
+		if c.hosts[name] {
+			n.Kind = schema.Host
+		}
 		for _, instance := range sortedKeys(c.nodes[name].instances) {
 			n.Instances = append(n.Instances, schema.Instance{Name: instance})
 		}

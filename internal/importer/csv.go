@@ -15,8 +15,7 @@ import (
 var (
 	timeColumns = []string{"timestamp", "time", "datetime", "date", "ts", "_time", "@timestamp"}
 	// A selector is a column named as Prometheus prints a series.
-	selector     = regexp.MustCompile(`^([^{]*)\{(.*)\}$`)
-	selectorPair = regexp.MustCompile(`([\w.]+)\s*=\s*"([^"]*)"`)
+	selector = regexp.MustCompile(`^([^{]*)\{(.*)\}$`)
 )
 
 // A metricTable is a user's CSV file of metrics. A long one has a value column,
@@ -26,27 +25,34 @@ type metricTable struct {
 	c *collector
 	// metric is the name that the incident file gives, and stem the file's own.
 	metric, stem string
+	ignored      []string
+	// unknown lists the labels of a long table whose titles say nothing of them.
+	unknown []string
 	// labels maps a column to the label that it holds.
 	labels map[int]string
 	// values lists the columns that hold numbers.
 	values []int
 }
 
-func (c *collector) readMetricTable(t *table, times *clock, metric, stem string) error {
-	m := &metricTable{table: t, c: c, metric: metric, stem: stem, labels: map[int]string{}}
-	if m.classify(); len(m.values) == 0 {
+func (c *collector) readMetricTable(t *table, file fileEntry) error {
+	m := &metricTable{
+		table: t, c: c, metric: file.Metric, stem: stemOf(file.Path), ignored: file.Ignore,
+		labels: map[int]string{},
+	}
+	m.classify()
+	if len(m.values) == 0 {
 		return errors.New("no column of numbers (want one named value, or one for each series)")
 	}
 	when, date := t.column(timeColumns...), t.column("date")
 	// Rows with the same labels feed the same series.
 	byLabels := map[string][]*series{}
 	labelColumns := slices.Sorted(maps.Keys(m.labels))
-	return t.each(func() error {
+	err := t.each(func() error {
 		stamp := t.row[when]
 		if date != when && date >= 0 && len(stamp) > 2 && strings.Contains(stamp[:3], ":") {
 			stamp = t.row[date] + " " + stamp
 		}
-		at, err := times.parse(stamp)
+		at, err := c.times.parse(stamp)
 		if err != nil {
 			return err
 		}
@@ -64,8 +70,12 @@ func (c *collector) readMetricTable(t *table, times *clock, metric, stem string)
 			}
 			byLabels[key.String()] = columns
 		}
-		return t.addPoints(columns, at)
+		return t.addPoints(columns, allAt(at))
 	})
+	if err == nil {
+		m.dropIdleLabels(file.Path)
+	}
+	return err
 }
 
 func (m *metricTable) classify() {
@@ -76,10 +86,12 @@ func (m *metricTable) classify() {
 		k := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, title) })
 		switch {
 		case title == "" || slices.Contains(timeColumns, lower) || lower == "unnamed: 0":
+		case slices.ContainsFunc(m.ignored, func(name string) bool { return strings.EqualFold(name, title) }):
 		case k >= 0:
 			m.labels[i] = known[k]
 		case value >= 0 && i != value:
 			m.labels[i] = lower
+			m.unknown = append(m.unknown, lower)
 		default:
 			m.values = append(m.values, i)
 		}
@@ -97,9 +109,7 @@ func (m *metricTable) series() ([]*series, error) {
 		title := m.header[column]
 		if parts := selector.FindStringSubmatch(title); parts != nil {
 			title = cmp.Or(strings.TrimSpace(parts[1]), m.metric, m.stem)
-			for _, pair := range selectorPair.FindAllStringSubmatch(parts[2], -1) {
-				labels[pair[1]] = pair[2]
-			}
+			maps.Copy(labels, labelsIn(parts[2]))
 		} else if column == m.column("value", "_value") {
 			title = cmp.Or(m.metric, m.stem)
 		}
@@ -114,8 +124,9 @@ func (m *metricTable) series() ([]*series, error) {
 			}
 		}
 		delete(labels, "unit")
-		if head.Node, head.Instance = m.c.identify(labels, nil); labels["node"] != "" && (head.Node == "" || head.Node == m.c.alias(m.c.fileNode)) {
-			head.Node = m.c.alias(labels["node"])
+		context := m.c.place(&head, nil)
+		if labels["node"] != "" && (head.Node == "" || head.Node == m.c.alias(m.c.fileNode)) {
+			head.Node = m.c.nodeCalled(labels["node"])
 			delete(labels, "node")
 		}
 		if head.Node == "" && len(m.labels) == 0 && title == m.header[column] {
@@ -123,8 +134,7 @@ func (m *metricTable) series() ([]*series, error) {
 				return nil, err
 			}
 		}
-		columns[column] = m.c.seriesFor(head)
-		columns[column].raw = true
+		columns[column] = m.c.seriesLike(series{Series: head, context: context, counting: asNamed, table: m.table})
 	}
 	return columns, nil
 }
@@ -140,7 +150,7 @@ func (m *metricTable) split(head *schema.Series) error {
 	}
 	at := -1
 	for i, c := range title {
-		if strings.ContainsRune("/:_. ", c) && (m.c.nodes[title[:i]] != nil || m.c.aliases[title[:i]] != "") {
+		if strings.ContainsRune("/:_. ", c) && (m.c.nodes[title[:i]] != nil || m.c.isTyped(title[:i])) {
 			at = i
 		}
 	}
@@ -150,7 +160,8 @@ func (m *metricTable) split(head *schema.Series) error {
 		}
 	}
 	if at <= 0 || strings.TrimSpace(title[at+1:]) == "" {
-		return fmt.Errorf("column %q does not name a node and a metric (want NODE/METRIC or NODE_METRIC, or give the file a node or a metric under files)", title)
+		return fmt.Errorf("column %q does not name a node and a metric (want NODE/METRIC or NODE_METRIC, "+
+			"or give the file a node, a metric or columns to ignore under files)", title)
 	}
 	head.Node, head.Instance = m.c.identify(map[string]string{"service.name": title[:at]}, nil)
 	head.Name = strings.TrimSpace(title[at+1:])

@@ -51,6 +51,27 @@ func TestTheIncidentFileSettlesATable(t *testing.T) {
 	same(t, "series", points(c.Metrics), []string{"cart latency 60=1.25", "web latency 60=1250"})
 }
 
+func TestAnExtraColumnIsNoLabel(t *testing.T) {
+	const header = "time,service,metric,value,"
+	rows := func(extra ...string) string {
+		return fmt.Sprintf("\n1768294800,cart,x,1,%s\n1768294810,cart,x,2,%s\n1768294820,cart,x,3,%s\n", extra[0], extra[1], extra[2])
+	}
+	for column, content := range map[string]string{"id": rows("1", "2", "3"), "remarks": rows("", "spike", "spike")} {
+		c, report := incident(t, "", files{"m.csv": header + column + content})
+		same(t, column, points(c.Metrics), []string{"cart x 0=1 10=2 20=3"})
+		says(t, report.Warnings, fmt.Sprintf("left out the column %q", column))
+	}
+
+	c, report := incident(t, "", files{"m.csv": header + "state" + rows("ok", "ok", "high")})
+	same(t, "what may be a label", len(c.Metrics), 2)
+	says(t, report.Warnings, `the column "state" splits series`)
+	c, _ = incident(t, "files: [{path: m.csv, ignore: State}]", files{"m.csv": header + "state" + rows("ok", "ok", "high")})
+	same(t, "ignored", points(c.Metrics), []string{"cart x 0=1 10=2 20=3"})
+
+	c, _ = incident(t, "", files{"m.csv": header + "code,id" + rows("200,1", "200,2", "200,3") + rows(",4", ",5", ",6")})
+	same(t, "a label beside an id", points(c.Metrics), []string{"cart x 0=1 10=2 20=3", "cart x map[code:200] 0=1 10=2 20=3"})
+}
+
 func TestClocksGoingBack(t *testing.T) {
 	zone, err := parseZone("Europe/Berlin")
 	must(t, err)

@@ -17,7 +17,7 @@ func fuzzFile(f *testing.F, format string, around files, name string, seeds ...s
 	dir := around.write(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o666))
-		sources, _ := formats[format](t.Context(), dir)
+		sources, _ := formats[format](dir, newReport())
 		for _, s := range sources {
 			if b, truth, err := s.read(newCollector(t.Context(), 1)); err == nil {
 				must(t, b.Validate())
@@ -60,8 +60,13 @@ func FuzzIncidentFile(f *testing.F) {
 		must(t, os.WriteFile(path, data, 0o666))
 		if file, err := loadIncident(path); err == nil {
 			file.Files = nil
-			if b, truth, err := file.read(newCollector(t.Context(), 1)); err == nil {
-				must(t, truth.Validate(b.Case))
+			c := newCollector(t.Context(), 1)
+			file.prepare(c)
+			if file.readExports(c) != nil {
+				return
+			}
+			if b, truth, err := file.finish(c); err == nil {
+				must(t, b.ValidateTruth(truth))
 			}
 		}
 	})

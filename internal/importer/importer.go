@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/importer/redact"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	SkipUnreadable bool
 	// MemoryMB sets how many spans and log lines a case keeps.
 	MemoryMB int
+	// Redact replaces addresses and tokens with stand-ins.
+	Redact bool
 	// Progress, if set, is called after each case.
 	Progress func(total int)
 }
@@ -41,10 +44,18 @@ type source struct {
 	name string
 	// kinds are the fault kinds that an agent may choose from.
 	kinds []string
-	read  func(*collector) (*schema.Bundle, *schema.Truth, error)
+	// redaction is what its user wants replaced, if anything.
+	redaction *redact.Rules
+	read      func(*collector) (*schema.Bundle, *schema.Truth, error)
 }
 
-var formats = map[string]func(ctx context.Context, path string) ([]source, error){
+// unreadable is a case that fails when its turn comes.
+func unreadable(name string, err error) source {
+	read := func(*collector) (*schema.Bundle, *schema.Truth, error) { return nil, nil, err }
+	return source{name: name, read: read}
+}
+
+var formats = map[string]func(path string, report *Report) ([]source, error){
 	"petshop":  findPetShop,
 	"rcaeval":  findRCAEval,
 	"nezha":    findNezha,
@@ -59,20 +70,27 @@ func Import(ctx context.Context, format, path, output string, o Options) (*Repor
 	if !ok {
 		return report, fmt.Errorf("unknown format %q (want %s)", format, text.Or(append(sortedKeys(formats), "topology")))
 	}
-	sources, err := find(ctx, path)
+	sources, err := find(path, report)
 	if err != nil {
 		return report, err
 	}
+	return report, write(ctx, sources, format, output, o, report)
+}
+
+func write(ctx context.Context, sources []source, format, output string, o Options, report *Report) error {
 	w, err := openWriter(output, format, sources, o.Append)
 	if err != nil {
-		return report, err
+		return err
 	}
 	defer w.Abort()
 	for _, s := range sources {
 		c := newCollector(ctx, cmp.Or(o.MemoryMB, DefaultMemoryMB))
 		b, truth, err := s.read(c)
+		if err == nil && (o.Redact || s.redaction != nil) {
+			c.report.redacted, err = cmp.Or(s.redaction, &redact.Rules{}).Apply(b, truth)
+		}
 		if ctx.Err() != nil {
-			return report, ctx.Err()
+			return ctx.Err()
 		}
 		if o.Progress != nil {
 			o.Progress(len(sources))
@@ -83,17 +101,17 @@ func Import(ctx context.Context, format, path, output string, o Options) (*Repor
 		}
 		report.add(s.name, c.report)
 		if err != nil && len(sources) > 1 {
-			return report, fmt.Errorf("case %s: %w\nNothing was written; --skip-unreadable imports the other cases", s.name, err)
+			return fmt.Errorf("case %s: %w\nNothing was written; --skip-unreadable imports the other cases", s.name, err)
 		} else if err != nil {
-			return report, err
+			return err
 		}
 		entry, err := w.Add(b, truth)
 		if err != nil {
-			return report, fmt.Errorf("case %s: %w", s.name, err)
+			return fmt.Errorf("case %s: %w", s.name, err)
 		}
 		report.Cases = append(report.Cases, entry.ID)
 	}
-	return report, w.Commit()
+	return w.Commit()
 }
 
 func openWriter(output, format string, sources []source, appending bool) (*dataset.Writer, error) {

@@ -121,6 +121,14 @@ func points(metrics []schema.Series) (lines []string) {
 	return lines
 }
 
+func pairs(keysAndValues ...string) schema.Pairs {
+	m := map[string]string{}
+	for i := 0; i < len(keysAndValues); i += 2 {
+		m[keysAndValues[i]] = keysAndValues[i+1]
+	}
+	return schema.PairsOf(m)
+}
+
 const someMetrics = "time,cart/latency\n2026-01-13 08:59,1\n2026-01-13 09:01,2\n"
 
 func TestIncidentFile(t *testing.T) {
@@ -175,6 +183,40 @@ func TestNamesTakeTheLetterCaseOfTheTelemetry(t *testing.T) {
 	if want := "CART CART Web [Web>CART] 2 []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestLetterCaseIsReconciledEverywhereInTheFile(t *testing.T) {
+	f := files{
+		"m.csv":    "time,cart/latency,web/latency,BasketSvc/latency\n2026-01-13 09:01,2,3,4\n",
+		"more.csv": "time,queue\n2026-01-13 09:01,5\n",
+		"a.json":   `[{"labels": {"alertname": "Slow", "service": "web"}, "startsAt": "2026-01-13T09:12:00Z"}]`,
+		"t.json": `[{"traceId": "ab", "id": "1", "kind": "CLIENT", "timestamp": 1768294860000000,
+			"localEndpoint": {"serviceName": "cart"}, "remoteEndpoint": {"serviceName": "redis"}}]`,
+		"incident.yaml": `window: {start: 2026-01-13 09:00, end: 2026-01-13 09:30}
+page: {time: 2026-01-13 09:12, node: WEB, name: Slow}
+root_cause: Redis
+chain: [REDIS, Cart, Web]
+calls: {wEb: [CART]}
+aliases: {basketsvc: CArt}
+events: [{time: 2026-01-13 09:01, node: caRT, title: Deploy}]
+files: [m.csv, a.json, t.json, {path: more.csv, node: Cart}]
+`}
+	cases, _, err := importAll(t, "incident", f.write(t), Options{})
+	must(t, err)
+	c := cases[0]
+	same(t, "nodes", len(c.Topology.Nodes), 3)
+	same(t, "edges", edgesOf(c.Topology), []string{"cart>redis", "web>cart"})
+	same(t, "chain", c.truth.Chain, []schema.ChainEdge{{From: "redis", To: "cart"}, {From: "cart", To: "web"}})
+	same(t, "page and event", []any{c.Page.Node, len(c.Alerts), c.Events[0].Node}, []any{"web", 1, "cart"})
+	same(t, "series", points(c.Metrics),
+		[]string{"cart latency 60=2", "cart/BasketSvc latency 60=4", "cart queue 60=5", "web latency 60=3"})
+}
+
+func TestACaseSaysWhatItsSourceLacks(t *testing.T) {
+	c, report := incident(t, "", files{"m.csv": someMetrics, "t.json": zipkinCall, "notes.txt": "It was cart.", "graph.png": ""})
+	same(t, "lacks", c.Lacks, []schema.Signal{schema.Logs, schema.Alerts, schema.Events, schema.Objects, schema.Settings})
+	same(t, "the reference is far", c.ReferenceIsFar(), false)
+	says(t, report, "notes.txt: no line near its top starts with a time", "graph.png: not named as telemetry is")
 }
 
 func TestWarnings(t *testing.T) {

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -11,53 +10,94 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
-var (
-	jsonExtensions  = []string{".json", ".jsonl", ".ndjson"}
-	tableExtensions = []string{".csv", ".tsv"}
-)
+func isIncidentFile(name string) bool { return name == "incident.yaml" || name == "incident.yml" }
 
-// findIncidents takes an incident file, or a folder with files named incident.yaml.
-func findIncidents(_ context.Context, root string) ([]source, error) {
-	paths := []string{root}
-	if info, err := os.Stat(root); err != nil {
+// incidentPaths takes an incident file, or a folder with files named incident.yaml.
+func incidentPaths(root string) ([]string, error) {
+	info, err := os.Stat(root)
+	if err != nil || !info.IsDir() {
+		return []string{root}, err
+	}
+	paths, err := findFiles(root, isIncidentFile)
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("%s holds no incident.yaml (rcabench import --help shows one)", root)
+	}
+	return paths, err
+}
+
+func findIncidents(root string, _ *Report) ([]source, error) {
+	return incidentSources(root, (*incidentFile).readExports)
+}
+
+// incidentSources returns a case for each incident file, whose rows come from gather.
+func incidentSources(root string, gather func(*incidentFile, *collector) error) ([]source, error) {
+	paths, err := incidentPaths(root)
+	if err != nil {
 		return nil, err
-	} else if info.IsDir() {
-		if paths, err = findFiles(root, func(name string) bool { return name == "incident.yaml" || name == "incident.yml" }); err != nil {
-			return nil, err
-		} else if len(paths) == 0 {
-			return nil, fmt.Errorf("%s holds no incident.yaml (rcabench import --help shows one)", root)
-		}
 	}
 	var sources []source
 	for _, path := range paths {
 		f, err := loadIncident(path)
-		s := source{name: path, read: func(*collector) (*schema.Bundle, *schema.Truth, error) { return nil, nil, err }}
-		if err == nil {
-			s.kinds, s.read = f.FaultKinds, f.read
+		if err != nil {
+			sources = append(sources, unreadable(path, err))
+			continue
 		}
-		sources = append(sources, s)
+		read := func(c *collector) (*schema.Bundle, *schema.Truth, error) {
+			f.prepare(c)
+			if err := gather(f, c); err != nil {
+				return nil, nil, err
+			}
+			return f.finish(c)
+		}
+		sources = append(sources, source{name: path, kinds: f.FaultKinds, redaction: f.redaction, read: read})
 	}
 	return sources, nil
 }
 
-func (f *incidentFile) read(c *collector) (*schema.Bundle, *schema.Truth, error) {
+// prepare tells a collector what the file says of the rows to come.
+func (f *incidentFile) prepare(c *collector) {
 	c.reference, c.incident = f.reference, f.incident
-	c.naming = naming{nodeLabels: f.NodeLabel, instanceLabels: f.InstanceLabel, aliases: map[string]string{}}
-	maps.Copy(c.aliases, f.Aliases)
-	page, truth, err := f.declare(c)
-	if err == nil {
-		err = f.readFiles(c)
+	c.nodeLabels, c.instanceLabels, c.typed = f.NodeLabel, f.InstanceLabel, f.nodeNames()
+	c.setAliases(f.Aliases)
+	maps.Copy(c.metrics, f.Metrics)
+}
+
+func (f *incidentFile) readExports(c *collector) error {
+	if len(f.Files) == 0 {
+		return f.readFiles(c, []fileEntry{{Path: "."}})
 	}
-	if err == nil && c.respell() {
-		page, truth, err = f.declare(c)
+	return f.readFiles(c, f.Files)
+}
+
+// finish adds what the file itself says to the rows.
+func (f *incidentFile) finish(c *collector) (*schema.Bundle, *schema.Truth, error) {
+	c.addRollouts()
+	spelled := c.settleNames()
+	// Each node that the file names is added, so that it can be answered.
+	nodeOf := func(typed string) string {
+		if typed == "" {
+			return ""
+		}
+		return c.node(spelled(typed)).name
 	}
+	for _, caller := range sortedKeys(f.Calls) {
+		for _, callee := range f.Calls[caller] {
+			c.addEdge(nodeOf(caller), nodeOf(callee))
+		}
+	}
+	page := f.page
+	page.Node = nodeOf(page.Node)
+	for _, e := range f.events {
+		e.Node = nodeOf(e.Node)
+		c.addEvent(e)
+	}
+	truth, err := f.truth(nodeOf, page.Node)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,37 +105,27 @@ func (f *incidentFile) read(c *collector) (*schema.Bundle, *schema.Truth, error)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", f.path, err)
 	}
+	for i, name := range f.Change {
+		if name == "" {
+			continue
+		}
+		truth.RootCauses[i].Change, err = c.changeCalled(name)
+		if err != nil {
+			return nil, nil, f.doc.Errorf([]any{"change"}, "%w", err)
+		}
+	}
 	f.warnOfGaps(c, b, truth)
 	return b, truth, nil
 }
 
-// declare adds the nodes and calls that the file names.
-func (f *incidentFile) declare(c *collector) (schema.Alert, *schema.Truth, error) {
-	page := f.page
-	for _, caller := range sortedKeys(f.Calls) {
-		for _, callee := range f.Calls[caller] {
-			if caller == "" || callee == "" {
-				return page, nil, f.doc.Errorf([]any{"calls", caller}, "a call has no name at one end")
-			}
-			c.addEdge(c.alias(caller), c.alias(callee))
-		}
-	}
-	if page.Node = c.alias(page.Node); page.Node != "" {
-		c.node(page.Node)
-	}
-	truth, err := f.truth(c, page.Node)
-	return page, truth, err
-}
-
-// truth also adds the nodes that it names, so that each can be answered. The
-// chain adds no edges: they would be the answer.
-func (f *incidentFile) truth(c *collector, paged string) (*schema.Truth, error) {
+// truth adds no edges for the chain: they would be the answer.
+func (f *incidentFile) truth(nodeOf func(typed string) string, paged string) (*schema.Truth, error) {
 	t := &schema.Truth{RootCauses: []schema.RootCause{}, Scenario: cmp.Or(f.Name, stemOf(f.path))}
 	if t.Scenario == "incident" {
 		t.Scenario = folderName(filepath.Dir(f.path))
 	}
 	for i, name := range f.RootCause {
-		t.RootCauses = append(t.RootCauses, schema.RootCause{Node: c.node(c.alias(name)).name})
+		t.RootCauses = append(t.RootCauses, schema.RootCause{Node: nodeOf(name)})
 		if len(f.Kind) > 0 {
 			t.RootCauses[i].Kind = f.Kind[i]
 		}
@@ -105,7 +135,7 @@ func (f *incidentFile) truth(c *collector, paged string) (*schema.Truth, error) 
 	}
 	var chain []string
 	for _, name := range f.Chain {
-		chain = append(chain, c.node(c.alias(name)).name)
+		chain = append(chain, nodeOf(name))
 	}
 	if chain[0] == paged {
 		slices.Reverse(chain)
@@ -143,6 +173,12 @@ func (f *incidentFile) warnOfGaps(c *collector, b *schema.Bundle, t *schema.Trut
 	for i := 1; i < len(t.Chain); i++ {
 		check("the chain's node", t.Chain[i].From)
 	}
+	for _, e := range f.events {
+		if n := c.nodes[e.Node]; n != nil && !slices.Contains(f.RootCause, e.Node) {
+			check("the event's node", e.Node)
+		}
+	}
+	warnOfUnknownLevels(c.report, b.Logs)
 	warnOfLookalikes(c.report, "nodes", sortedKeys(c.nodes), "if they are one, set aliases")
 	metrics := map[string]bool{}
 	for _, s := range b.Metrics {
@@ -161,6 +197,19 @@ func (f *incidentFile) warnOfGaps(c *collector, b *schema.Bundle, t *schema.Trut
 	}
 }
 
+func warnOfUnknownLevels(r *Report, logs []schema.Log) {
+	unknown, example := 0, ""
+	for _, l := range logs {
+		if l.Level == "" {
+			unknown, example = unknown+1, cmp.Or(example, l.Message)
+		}
+	}
+	if unknown*2 > len(logs) {
+		r.warn("%d of %d log lines have no level that can be read, so a query for errors misses them; one is %.80q",
+			unknown, len(logs), example)
+	}
+}
+
 // warnOfLookalikes finds names that differ only in case, accents or punctuation.
 func warnOfLookalikes(r *Report, what string, names []string, advice string) {
 	seen := map[string]string{}
@@ -176,121 +225,4 @@ func warnOfLookalikes(r *Report, what string, names []string, advice string) {
 		}
 		seen[plain] = name
 	}
-}
-
-// readFiles reads tables last, when the names of the nodes are known.
-func (f *incidentFile) readFiles(c *collector) error {
-	files, err := f.files()
-	if err != nil {
-		return err
-	}
-	for _, tables := range []bool{false, true} {
-		for _, file := range files {
-			if isTable(file.Path) != tables {
-				continue
-			}
-			read, admitted := c.rows, c.admitted
-			if c.fileNode = file.Node; !tables {
-				err = c.readJSON(file.Path, cmp.Or(file.Metric, stemOf(file.Path)))
-			} else {
-				err = f.readTable(c, file)
-			}
-			switch {
-			case err != nil:
-				return err
-			case c.rows == read:
-				c.report.warn("%s has no usable rows", file.Path)
-			case c.admitted == admitted:
-				c.report.warn("%s has no row with a node and a time in the windows", file.Path)
-			}
-		}
-	}
-	return nil
-}
-
-func (f *incidentFile) readTable(c *collector, file fileEntry) (err error) {
-	times := f.clock
-	if file.Timezone != "" {
-		if times.zone, err = parseZone(file.Timezone); err != nil {
-			return f.doc.Errorf([]any{"files"}, "%w", err)
-		}
-	}
-	return c.withTable(file.Path, timeColumns, func(t *table) error {
-		if f.Decimal != "" {
-			t.mark = f.Decimal[0]
-		}
-		return c.readMetricTable(t, &times, file.Metric, stemOf(file.Path))
-	})
-}
-
-// files expands the entries. A file that several match belongs to the first.
-func (f *incidentFile) files() ([]fileEntry, error) {
-	entries := f.Files
-	if len(entries) == 0 {
-		entries = []fileEntry{{Path: "."}}
-	}
-	var files []fileEntry
-	seen := map[string]bool{}
-	for i, entry := range entries {
-		paths, err := expand(filepath.Dir(f.path), entry.Path)
-		if err != nil {
-			return nil, f.doc.Errorf([]any{"files", i}, "%w", err)
-		}
-		for _, path := range paths {
-			if entry.Path = path; !seen[path] {
-				files, seen[path] = append(files, entry), true
-			}
-		}
-	}
-	return files, nil
-}
-
-// expand returns the files that a file, a folder or a pattern stands for.
-func expand(dir, pattern string) (paths []string, err error) {
-	if filepath.IsAbs(pattern) {
-		dir = ""
-	}
-	path := filepath.Join(dir, pattern)
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		base, glob := doublestar.SplitPattern(filepath.ToSlash(pattern))
-		base = filepath.Join(dir, base)
-		paths, err = doublestar.Glob(os.DirFS(base), glob, doublestar.WithFilesOnly())
-		for i := range paths {
-			paths[i] = filepath.Join(base, paths[i])
-		}
-		slices.Sort(paths)
-	case !info.IsDir():
-		paths = []string{path}
-	default:
-		paths, err = findFiles(path, func(name string) bool { return isTable(name) || slices.Contains(jsonExtensions, extensionOf(name)) })
-		paths = withoutDatasets(paths)
-	}
-	if err == nil && len(paths) == 0 {
-		err = fmt.Errorf("no telemetry in %s (want files ending in %s, gzipped or not)", path, text.Or(slices.Concat(jsonExtensions, tableExtensions)))
-	}
-	return paths, err
-}
-
-// withoutDatasets leaves out what an earlier import wrote beside the
-// telemetry, as that holds the answer.
-func withoutDatasets(paths []string) []string {
-	for _, path := range slices.Clone(paths) {
-		if dir, name := filepath.Split(path); name == "dataset.json" {
-			paths = slices.DeleteFunc(paths, func(p string) bool { return strings.HasPrefix(p, dir) })
-		}
-	}
-	return paths
-}
-
-func extensionOf(path string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-}
-
-func isTable(path string) bool { return slices.Contains(tableExtensions, extensionOf(path)) }
-
-func stemOf(path string) string {
-	name := strings.TrimSuffix(filepath.Base(path), ".gz")
-	return strings.TrimSuffix(name, filepath.Ext(name))
 }

@@ -2,13 +2,16 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/rcabench/rcabench/internal/importer/redact"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -28,23 +31,29 @@ type incidentFile struct {
 	} `yaml:"page"`
 	RootCause  names `yaml:"root_cause"`
 	Kind       names `yaml:"kind"`
+	Change     names `yaml:"change"`
 	FaultKinds names `yaml:"fault_kinds"`
 	Chain      names `yaml:"chain"`
 
-	Files         []fileEntry       `yaml:"files"`
-	Calls         map[string]names  `yaml:"calls"`
-	NodeLabel     names             `yaml:"node_label"`
-	InstanceLabel names             `yaml:"instance_label"`
-	Aliases       map[string]string `yaml:"aliases"`
-	Timezone      string            `yaml:"timezone"`
-	DateOrder     string            `yaml:"date_order"`
-	Decimal       string            `yaml:"decimal"`
+	Files         []fileEntry            `yaml:"files"`
+	Events        []eventEntry           `yaml:"events"`
+	Metrics       map[string]metricEntry `yaml:"metrics"`
+	Redact        redactEntry            `yaml:"redact"`
+	Calls         map[string]names       `yaml:"calls"`
+	NodeLabel     names                  `yaml:"node_label"`
+	InstanceLabel names                  `yaml:"instance_label"`
+	Aliases       map[string]string      `yaml:"aliases"`
+	Timezone      string                 `yaml:"timezone"`
+	DateOrder     string                 `yaml:"date_order"`
+	Decimal       string                 `yaml:"decimal"`
 
 	path                string
 	doc                 *text.YAML
 	clock               clock
 	incident, reference schema.Window
 	page                schema.Alert
+	events              []event
+	redaction           *redact.Rules
 }
 
 type windowEntry struct {
@@ -69,6 +78,11 @@ type fileEntry struct {
 	Node     string `yaml:"node"`
 	Metric   string `yaml:"metric"`
 	Timezone string `yaml:"timezone"`
+	// Ignore lists the columns of a table that are not to be read.
+	Ignore names `yaml:"ignore"`
+
+	// inFolder marks a file that the user did not name.
+	inFolder bool
 }
 
 // UnmarshalYAML has the older signature, as only that keeps unknown keys an error.
@@ -78,6 +92,34 @@ func (f *fileEntry) UnmarshalYAML(decode func(any) error) error {
 	}
 	type keys fileEntry
 	return decode((*keys)(f))
+}
+
+// An eventEntry is a change that the user lists.
+type eventEntry struct {
+	ID    string `yaml:"id"`
+	Time  string `yaml:"time"`
+	End   string `yaml:"end"`
+	Node  string `yaml:"node"`
+	Kind  string `yaml:"kind"`
+	Title string `yaml:"title"`
+	// Message is what a bundle calls the title.
+	Message string `yaml:"message"`
+	Team    string `yaml:"team"`
+	Diff    string `yaml:"diff"`
+}
+
+// A redactEntry is true, or the user's own patterns.
+type redactEntry struct {
+	on       bool
+	patterns names
+}
+
+func (r *redactEntry) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode && node.Decode(&r.on) == nil {
+		return nil
+	}
+	r.on = true
+	return node.Decode(&r.patterns)
 }
 
 func loadIncident(path string) (*incidentFile, error) {
@@ -102,13 +144,98 @@ func loadIncident(path string) (*incidentFile, error) {
 		return nil, f.doc.Errorf([]any{"root_cause"}, "root_cause is missing (want a node, a list of nodes, or [] for a false alarm)")
 	case len(f.Kind) > 0 && len(f.Kind) != len(f.RootCause):
 		return nil, f.doc.Errorf([]any{"kind"}, "%d kinds for %d root causes (want one for each)", len(f.Kind), len(f.RootCause))
+	case len(f.Change) > 0 && len(f.Change) != len(f.RootCause):
+		return nil, f.doc.Errorf([]any{"change"}, `%d changes for %d root causes (want one for each, or "" for none)`,
+			len(f.Change), len(f.RootCause))
 	}
 	for _, kind := range f.Kind {
 		if len(f.FaultKinds) > 0 && !slices.Contains(f.FaultKinds, kind) {
 			return nil, f.doc.Errorf([]any{"kind"}, "kind %q is not one of fault_kinds", kind)
 		}
 	}
-	return f, f.readTimes()
+	for _, caller := range sortedKeys(f.Calls) {
+		if caller == "" || slices.Contains(f.Calls[caller], "") {
+			return nil, f.doc.Errorf([]any{"calls", caller}, "a call has no name at one end")
+		}
+	}
+	if f.Redact.on {
+		f.redaction, err = redact.Compile(f.Redact.patterns)
+		if err != nil {
+			return nil, f.doc.Errorf([]any{"redact"}, "%w", err)
+		}
+	}
+	if err := f.readTimes(); err != nil {
+		return nil, err
+	}
+	return f, cmp.Or(f.checkMetrics(), f.readEvents())
+}
+
+// nodeNames lists the nodes as the file spells them.
+func (f *incidentFile) nodeNames() []string {
+	all := slices.Concat([]string{f.Page.Node}, f.RootCause, f.Chain)
+	for _, caller := range sortedKeys(f.Calls) {
+		all = append(append(all, caller), f.Calls[caller]...)
+	}
+	for _, from := range sortedKeys(f.Aliases) {
+		all = append(all, f.Aliases[from])
+	}
+	for _, file := range f.Files {
+		all = append(all, file.Node)
+	}
+	for _, e := range f.Events {
+		all = append(all, e.Node)
+	}
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" })
+}
+
+func (f *incidentFile) checkMetrics() error {
+	for _, name := range sortedKeys(f.Metrics) {
+		switch entry := f.Metrics[name]; {
+		case !slices.Contains([]string{"", "counter", "gauge"}, entry.Type):
+			return f.doc.Errorf([]any{"metrics", name}, "unknown type %q (want counter or gauge)", entry.Type)
+		case !slices.Contains([]schema.Direction{"", schema.Higher, schema.Lower}, entry.Worse):
+			return f.doc.Errorf([]any{"metrics", name}, "worse is %q (want higher or lower)", entry.Worse)
+		}
+	}
+	return nil
+}
+
+func (f *incidentFile) readEvents() error {
+	ids := map[string]bool{}
+	for i, entry := range f.Events {
+		e, err := entry.read(&f.clock)
+		switch {
+		case err != nil:
+			return f.doc.Errorf([]any{"events", i}, "%w", err)
+		case e.Time > f.incident.End:
+			return f.doc.Errorf([]any{"events", i}, "the event, at %s, follows the window (%s)", e.Time, describe(f.incident))
+		case entry.ID != "" && ids[entry.ID]:
+			return f.doc.Errorf([]any{"events", i}, "two events have the id %q", entry.ID)
+		}
+		f.events, ids[entry.ID] = append(f.events, e), true
+	}
+	return nil
+}
+
+func (entry eventEntry) read(times *clock) (e event, err error) {
+	e.lister, e.sourceID = byUser, entry.ID
+	e.Node, e.Message = entry.Node, cmp.Or(entry.Title, entry.Message)
+	e.Kind = cmp.Or(eventKinds[strings.ToLower(entry.Kind)], entry.Kind, otherChange)
+	details := map[string]string{schema.DetailTeam: entry.Team, schema.DetailDiff: strings.TrimSpace(entry.Diff)}
+	maps.DeleteFunc(details, func(_, value string) bool { return value == "" })
+	e.Details = schema.PairsOf(details)
+	if entry.Time == "" || e.Message == "" {
+		return e, errors.New("an event needs a time and a title")
+	}
+	e.Time, err = times.parse(entry.Time)
+	if err != nil || entry.End == "" {
+		return e, err
+	}
+	e.End, err = times.parse(entry.End)
+	if err == nil && e.End < e.Time {
+		err = errors.New("the event ends before it starts")
+	}
+	return e, err
 }
 
 // parseZone takes a name such as Europe/Berlin, or an offset such as +08:00.

@@ -70,6 +70,18 @@ func (w *walker) jaegerTrace(r record) error {
 	return nil
 }
 
+// jaegerDependency reads a call that Jaeger has counted in all its traces.
+func (w *walker) jaegerDependency(r record) error {
+	var parent, child string
+	err := r.decode(map[string]any{"parent": &parent, "child": &child})
+	w.rows++
+	if parent != "" && child != "" {
+		w.addEdge(clip(w.nodeCalled(parent)), clip(w.nodeCalled(child)))
+		w.admitted++
+	}
+	return err
+}
+
 // parent prefers a CHILD_OF reference, and takes none into another trace.
 func (s *jaegerSpan) parent() string {
 	var follows string

@@ -15,7 +15,8 @@ import (
 // maxNesting limits the wrappers around records, such as "data" and "result".
 const maxNesting = 16
 
-var errUnknownJSON = errors.New("not OTLP, Jaeger or Zipkin JSON, a Prometheus or Loki response, or Alertmanager alerts")
+var errUnknownJSON = errors.New("not OTLP, Jaeger or Zipkin JSON, a Prometheus or Loki response, " +
+	"Alertmanager alerts, Grafana annotations or a Kubernetes list")
 
 var jsonOptions = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
@@ -28,6 +29,8 @@ type walker struct {
 	dec *jsontext.Decoder
 	// metric names the series that have no name of their own.
 	metric string
+	// scope is the library that made the current rows of OTLP.
+	scope string
 	// known is set once anything in the file was in a known format.
 	known bool
 	// unknown counts the objects that were in none.
@@ -35,25 +38,28 @@ type walker struct {
 }
 
 func (c *collector) readJSON(path, metric string) error {
-	return c.withInput(path, func(in *input) error {
-		w := &walker{collector: c, in: in, dec: jsontext.NewDecoder(in, jsonOptions), metric: metric}
-		for w.dec.PeekKind() != 0 {
-			in.nextRecord()
-			if err := w.value(); err != nil {
-				return err
-			}
-		}
-		if _, err := w.dec.ReadToken(); !errors.Is(err, io.EOF) {
+	return c.withInput(path, func(in *input) error { return c.walk(in, path, metric) })
+}
+
+// walk reads JSON from a file or a server, which name stands for in warnings.
+func (c *collector) walk(in *input, name, metric string) error {
+	w := &walker{collector: c, in: in, dec: jsontext.NewDecoder(in, jsonOptions), metric: metric}
+	for w.dec.PeekKind() != 0 {
+		in.nextRecord()
+		if err := w.value(); err != nil {
 			return err
 		}
-		if !w.known {
-			return errUnknownJSON
-		}
-		if w.unknown > 0 {
-			c.report.warn("%s: left out %d objects in no known format", path, w.unknown)
-		}
-		return nil
-	})
+	}
+	if _, err := w.dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !w.known {
+		return errUnknownJSON
+	}
+	if w.unknown > 0 {
+		c.report.warn("%s: left out %d objects in no known format", name, w.unknown)
+	}
+	return nil
 }
 
 func (w *walker) value() error {
@@ -74,13 +80,13 @@ func (w *walker) value() error {
 
 // record reads an object that may be a wrapper, a record, or both.
 func (w *walker) record() error {
-	r, wraps := record{}, false
+	r, wraps, unknownBefore := record{}, false, w.unknown
 	err := w.object(func(key string) (err error) {
 		switch key {
 		case "resourceSpans", "batches", "resourceLogs", "resourceMetrics":
 			w.known, wraps = true, true
 			return w.array(w.resource)
-		case "data", "result", "trace", "alerts":
+		case "data", "result", "trace", "alerts", "items":
 			wraps = true
 			return w.value()
 		}
@@ -94,7 +100,15 @@ func (w *walker) record() error {
 		return err
 	case string(r["status"]) == `"error"`:
 		return fmt.Errorf("the query had failed: %s", cmp.Or(string(r["error"]), string(r["message"])))
+	// These records have a key "data" that wraps nothing.
+	case r.has("time", "text"):
+		read, w.unknown = w.annotation, unknownBefore
+	case string(r["kind"]) == `"Secret"` || string(r["kind"]) == `"ConfigMap"`:
+		read, w.unknown = w.kubeObject, unknownBefore
 	case wraps:
+		if string(r["isPartial"]) == "true" || len(r["warnings"]) > len("null") {
+			w.report.warn("a response may be incomplete: %.200s", cmp.Or(string(r["warnings"]), "isPartial is true"))
+		}
 		return nil
 	case r.has("spans", "processes"):
 		read = w.jaegerTrace
@@ -108,6 +122,14 @@ func (w *walker) record() error {
 		read = w.lokiStream
 	case r.has("labels", "startsAt"):
 		read = w.alert
+	case r.has("line", "timestamp"):
+		read = w.lokiLine
+	case r.has("parent", "child", "callCount"):
+		read = w.jaegerDependency
+	case r.has("involvedObject") || r.has("regarding"):
+		read = w.kubeEvent
+	case r.has("kind", "metadata"):
+		read = w.kubeObject
 	default:
 		w.unknown++
 		return nil

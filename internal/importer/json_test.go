@@ -93,10 +93,12 @@ func TestOTLPLinesOfMixedSignals(t *testing.T) {
 
 func TestLokiAndAlertmanager(t *testing.T) {
 	c, report := incident(t, "", files{"logs.json": lokiStreams, "alerts.json": webhook})
+	stream := pairs("app", "cart")
 	same(t, "logs", c.Logs, []schema.Log{
-		{Time: at(60), Node: "cart", Level: "error", Message: "12:00 ERROR full"}, {Time: at(61), Node: "cart", Level: "warn", Message: "level=warn msg=slow"},
+		{Time: at(60), Node: "cart", Level: "error", Message: "12:00 ERROR full", Stream: stream},
+		{Time: at(61), Node: "cart", Level: "warn", Message: "level=warn msg=slow", Stream: stream},
 	})
-	same(t, "alerts", c.Alerts, []schema.Alert{{Time: at(60), End: at(120), Node: "cart", Name: "Full", Severity: "warning", Summary: "90%"}, c.Page})
+	same(t, "alerts", c.Alerts, []schema.Alert{{Time: at(60), End: at(120), Node: "cart", Name: "Full", Severity: "warning", Summary: "90%", Labels: pairs("service", "cart")}, c.Page})
 	says(t, report, "alerts   read 2 alerts, kept 1")
 }
 

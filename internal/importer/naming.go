@@ -2,58 +2,72 @@ package importer
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/hex"
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/text"
-	"github.com/rcabench/rcabench/schema"
 )
 
 // The labels that are tried, in order, when the user names none.
 var (
 	usualNodeLabels     = []string{"service.name", "service_name", "service", "app", "container", "job"}
-	usualInstanceLabels = []string{"k8s.pod.name", "pod", "service.instance.id", "instance", "host.name", "hostname"}
+	usualInstanceLabels = []string{
+		"k8s.pod.name", "k8s_pod_name", "pod", "service.instance.id", "service_instance_id",
+		"instance", "host.name", "hostname",
+	}
 )
 
 // naming says which node a row belongs to.
 type naming struct {
 	nodeLabels, instanceLabels []string
-	aliases                    map[string]string
+	// aliases has each of the user's also in lower case.
+	aliases map[string]string
 	// fileNode is the node of the rows in the current file that name none.
 	fileNode string
+
+	// typed lists the nodes that the user wrote, and told holds those that telemetry named.
+	typed []string
+	told  map[string]bool
+	// guessed maps a node that was named after a workload to the pods seen of it.
+	guessed map[string]map[string]bool
+	hosts   map[string]bool
 }
 
-func (n *naming) alias(name string) string { return cmp.Or(n.aliases[name], name) }
+func newNaming() naming {
+	return naming{
+		aliases: map[string]string{}, told: map[string]bool{},
+		guessed: map[string]map[string]bool{}, hosts: map[string]bool{},
+	}
+}
 
-// respell makes a node without data an alias of the one with data that differs
-// from it only in case, and reports whether there was any. The telemetry's spelling
-// wins, since a root cause spelled unlike its neighbours would stand out.
-func (c *collector) respell() (changed bool) {
-	withData := map[string][]string{}
-	for name, n := range c.nodes {
-		if n.hasData {
-			withData[strings.ToLower(name)] = append(withData[strings.ToLower(name)], name)
-		}
+func (n *naming) setAliases(aliases map[string]string) {
+	for _, from := range sortedKeys(aliases) {
+		n.aliases[strings.ToLower(from)] = aliases[from]
 	}
-	alerting, respelled := map[string]bool{}, map[string]string{}
-	for a := range c.alerts {
-		alerting[a.Node] = true
+	maps.Copy(n.aliases, aliases)
+}
+
+func (n *naming) alias(name string) string {
+	if len(n.aliases) == 0 {
+		return name
 	}
-	for name, n := range c.nodes {
-		if alike := withData[strings.ToLower(name)]; !n.hasData && !alerting[name] && len(alike) == 1 {
-			respelled[name] = alike[0]
-			delete(c.nodes, name)
-		}
+	return cmp.Or(n.aliases[name], n.aliases[strings.ToLower(name)], name)
+}
+
+// nodeCalled returns the node that telemetry means by a name.
+func (n *naming) nodeCalled(name string) string {
+	node := n.alias(name)
+	if node == name && name != "" && !n.told[name] && len(n.told) <= maxNodes {
+		n.told[strings.Clone(name)] = true
 	}
-	for from, to := range c.aliases {
-		c.aliases[from] = cmp.Or(respelled[to], to)
-	}
-	maps.Copy(c.aliases, respelled)
-	maps.DeleteFunc(c.edges, func(e schema.Edge, _ bool) bool { return respelled[e.From]+respelled[e.To] != "" })
-	return len(respelled) > 0
+	return node
+}
+
+// isTyped reports whether the user wrote a name, in any letter case.
+func (n *naming) isTyped(name string) bool {
+	isName := func(typed string) bool { return strings.EqualFold(typed, name) }
+	return n.aliases[strings.ToLower(name)] != "" || slices.ContainsFunc(n.typed, isName)
 }
 
 func (n *naming) nodeKeys() []string {
@@ -61,7 +75,7 @@ func (n *naming) nodeKeys() []string {
 		return usualNodeLabels
 	}
 	// A span names its service in one way, whatever the metrics call it.
-	return append(n.nodeLabels[:len(n.nodeLabels):len(n.nodeLabels)], "service.name")
+	return append(slices.Clip(n.nodeLabels), "service.name")
 }
 
 func (n *naming) instanceKeys() []string {
@@ -72,72 +86,53 @@ func (n *naming) instanceKeys() []string {
 }
 
 func (n *naming) nodeless() string {
-	return "no label names a node (looked for " + text.Or(n.nodeKeys()) + "; set node_label)"
+	return "no label names a node (looked for " + text.Or(n.nodeKeys()) +
+		"; set node_label, or give the file a node)"
+}
+
+// labelSets are a row's own labels, and those that it shares with other rows.
+type labelSets struct{ own, shared map[string]string }
+
+func (l labelSets) get(keys ...string) string {
+	for _, key := range keys {
+		if value := strings.TrimSpace(cmp.Or(l.own[key], l.shared[key])); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// take is get, and removes the label that it found from the row's own.
+func (l labelSets) take(keys ...string) string {
+	for _, key := range keys {
+		if value := l.get(key); value != "" {
+			delete(l.own, key)
+			return value
+		}
+	}
+	return ""
 }
 
 // identify takes the labels that name the node and the instance out of own, and
 // looks in shared for those that own lacks.
 func (n *naming) identify(own, shared map[string]string) (node, instance string) {
-	take := func(keys []string) string {
-		for _, key := range keys {
-			if value := strings.TrimSpace(cmp.Or(own[key], shared[key])); value != "" {
-				delete(own, key)
-				return value
-			}
-		}
-		return ""
+	labels := labelSets{own, shared}
+	name := labels.take(n.nodeKeys()...)
+	if isPlatformExporter(name) && n.alias(name) == name && !n.isTyped(name) {
+		return n.subjectOf(name, labels)
 	}
-	name := cmp.Or(take(n.nodeKeys()), n.fileNode)
-	node, instance = n.alias(name), take(n.instanceKeys())
-	if instance == "" && node != name {
+	instance = labels.take(n.instanceKeys()...)
+	switch {
+	case name != "":
+		node = n.nodeCalled(name)
+	case n.fileNode != "":
+		name, node = n.fileNode, n.alias(n.fileNode)
+	case len(n.nodeLabels) == 0 && deploymentPod.MatchString(instance):
+		return n.workload(workloadOf(instance), instance), instance
+	}
+	if instance == "" && !strings.EqualFold(node, name) {
 		// Two names of one node stay two series.
 		instance = name
 	}
 	return node, instance
-}
-
-var secretKey = regexp.MustCompile(`(?i)(authorization|cookie|password|passwd|secret|token|api[-_.]?key)$`)
-
-const (
-	traceDigits = 32
-	spanDigits  = 16
-)
-
-// normalID spells an id in lower-case hexadecimal of full length, whether it came
-// in base64 or without its leading zeros. An id of all zeros means none.
-func normalID(id string, digits int) string {
-	if strings.HasSuffix(id, "=") {
-		if raw, err := base64.StdEncoding.DecodeString(id); err == nil {
-			id = hex.EncodeToString(raw)
-		}
-	}
-	if strings.Trim(id, "0") == "" {
-		return ""
-	}
-	return clip(strings.Repeat("0", max(0, digits-len(id))) + strings.ToLower(id))
-}
-
-var levels = map[string]string{
-	"trace": "debug", "debug": "debug", "info": "info", "information": "info", "notice": "info", "warn": "warn", "warning": "warn",
-	"err": "error", "error": "error", "severe": "error", "critical": "error", "fatal": "error", "panic": "error",
-}
-
-// A level is a field of a JSON or logfmt line, or a word in capitals near its start.
-var (
-	levelField = regexp.MustCompile(`\b(?:level|severity|lvl)"?\s?[=:]\s?"?([A-Za-z]+)`)
-	levelWord  = regexp.MustCompile(`\b(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL|PANIC)\b`)
-)
-
-// levelOf reads a log line's level from its label or, failing that, its text.
-func levelOf(label, message string) string {
-	if level := levels[strings.ToLower(label)]; level != "" {
-		return level
-	}
-	if m := levelWord.FindStringSubmatch(message[:min(len(message), 80)]); m != nil && !strings.HasPrefix(message, "{") {
-		return levels[strings.ToLower(m[1])]
-	}
-	if m := levelField.FindStringSubmatch(message); m != nil {
-		return levels[strings.ToLower(m[1])]
-	}
-	return ""
 }

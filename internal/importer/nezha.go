@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,13 +42,13 @@ type nezhaDay struct {
 }
 
 // findNezha takes the repository's folder, rca_data, or one day in it.
-func findNezha(_ context.Context, root string) ([]source, error) {
+func findNezha(root string, _ *Report) ([]source, error) {
 	lists, err := findFiles(root, func(name string) bool { return strings.HasSuffix(name, "-fault_list.json") })
 	var sources []source
 	for _, list := range lists {
 		day, err := readNezhaDay(list)
 		if err != nil {
-			sources = append(sources, source{name: list, read: func(*collector) (*schema.Bundle, *schema.Truth, error) { return nil, nil, err }})
+			sources = append(sources, unreadable(list, err))
 			continue
 		}
 		for _, f := range day.faults {
@@ -123,6 +122,12 @@ func (c *collector) readNezha(day *nezhaDay, f nezhaFault) (*schema.Bundle, *sch
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, path := range filesIn(metrics, "") {
+		name := filepath.Base(path)
+		if !strings.HasSuffix(name, "_metric.csv") && name != "front_service.csv" && name != "dependency.csv" {
+			c.report.passOver(name, "neither a pod's metrics nor the front's")
+		}
+	}
 	return c.labelled(blindPage(f.at), &schema.Truth{
 		RootCauses: []schema.RootCause{{Node: serviceOf(f.Pod), Kind: f.Kind, Instance: f.Pod}},
 		Onset:      f.at, Scenario: f.Kind + f.at.UTC().Format("-20060102-1504"),
@@ -189,7 +194,7 @@ func (c *collector) readNezhaTraces(t *table) error {
 	if err != nil {
 		return err
 	}
-	return t.each(func() error {
+	return t.eachReadable(schema.Traces, func() error {
 		start, err1 := strconv.ParseInt(t.row[at[5]], 10, 64)
 		duration, err2 := strconv.ParseInt(t.row[at[6]], 10, 64)
 		if err1 != nil || err2 != nil {
@@ -213,7 +218,7 @@ func (c *collector) readNezhaLogs(t *table) error {
 		return err
 	}
 	var times clock
-	return t.each(func() error {
+	return t.eachReadable(schema.Logs, func() error {
 		nanos, _ := strconv.ParseInt(t.row[at[1]], 10, 64)
 		when := schema.Time(nanos / 1000)
 		if when <= 0 {
@@ -234,7 +239,7 @@ func (c *collector) readNezhaMetrics(t *table) error {
 	stamp, pod := t.column("TimeStamp"), t.column("PodName")
 	var columns []*series
 	var times clock
-	return t.each(func() error {
+	return t.eachReadable(schema.Metrics, func() error {
 		if columns == nil {
 			head, prefix := schema.Series{Node: serviceOf(t.cell(pod)), Instance: t.cell(pod)}, ""
 			if pod < 0 {
@@ -253,7 +258,7 @@ func (c *collector) readNezhaMetrics(t *table) error {
 		if err != nil {
 			return err
 		}
-		return t.addPoints(columns, at)
+		return t.addPoints(columns, allAt(at))
 	})
 }
 

@@ -91,11 +91,20 @@ func (w *walker) resource() error {
 func (w *walker) scopes(resource map[string]string) error {
 	rows := map[string]func(map[string]string) error{"spans": w.otlpSpan, "logRecords": w.otlpLog, "metrics": w.otlpMetric}
 	return w.array(func() error {
+		w.scope = ""
 		return w.object(func(key string) error {
 			if read := rows[key]; read != nil {
 				return w.array(func() error { return read(resource) })
 			}
-			return w.dec.SkipValue()
+			if key != "scope" {
+				return w.dec.SkipValue()
+			}
+			var scope struct {
+				Name string `json:"name"`
+			}
+			err := w.decode(&scope)
+			w.scope = scope.Name
+			return err
 		})
 	})
 }
@@ -176,6 +185,8 @@ func (w *walker) otlpLog(resource map[string]string) error {
 		level = []string{"trace", "debug", "info", "warn", "error", "fatal"}[(n-1)/4]
 	}
 	l.Level = cmp.Or(levels[strings.ToLower(level)], levelOf(in.Level, l.Message))
+	delete(labels, "exception.message")
+	l.Attributes, l.Stream = w.pairs(labels), w.pairs(plainKeys(promoted(resource)))
 	w.addLog(l)
 	return nil
 }

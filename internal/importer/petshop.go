@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +16,7 @@ import (
 var petShopUnits = map[string]string{"latency": "s", "availability": "%", "requests": "{request}"}
 
 // findPetShop takes a scenario's folder, or any folder above scenarios.
-func findPetShop(_ context.Context, root string) ([]source, error) {
+func findPetShop(root string, _ *Report) ([]source, error) {
 	graphs, err := findFiles(root, func(name string) bool { return name == "graph.csv" })
 	var sources []source
 	for _, graph := range graphs {
@@ -74,7 +73,7 @@ func (c *collector) readPetShopMetrics(path string) (extent schema.Window, err e
 		var metrics []string
 		var columns []*series
 		var times clock
-		return t.each(func() error {
+		return t.eachReadable(schema.Metrics, func() error {
 			switch {
 			case metrics == nil:
 				metrics = slices.Clone(t.row)
@@ -89,7 +88,7 @@ func (c *collector) readPetShopMetrics(path string) (extent schema.Window, err e
 					return err
 				}
 				extent = widen(extent, at)
-				return t.addPoints(columns, at)
+				return t.addPoints(columns, allAt(at))
 			}
 			return nil
 		})

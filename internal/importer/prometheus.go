@@ -26,10 +26,16 @@ func (w *walker) prometheusSeries(r record) error {
 	w.report.drop(schema.Metrics, len(histograms), "a native histogram (query its histogram_quantile)")
 	head := schema.Series{Name: cmp.Or(string(labels["__name__"]), w.metric), Labels: labelsOf(labels)}
 	delete(head.Labels, "__name__")
-	head.Node, head.Instance = w.identify(head.Labels, nil)
-	s := w.seriesFor(head)
+	like := series{context: w.place(&head, nil)}
+	like.Series = head
 	// A series keeps its name only if no function, such as rate, was applied to it.
-	s.raw = labels["__name__"] != ""
+	if labels["__name__"] != "" {
+		like.origin, like.counting = fromPrometheus, asNamed
+	}
+	if head.Name == alertsSeries || head.Name == alertsSeries+"_FOR_STATE" {
+		like.audience, like.counting = forReplay, asLevels
+	}
+	s := w.seriesLike(like)
 	for _, sample := range samples {
 		seconds, err1 := sample[0].float()
 		value, err2 := sample[1].float()

@@ -2,11 +2,11 @@ package importer
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,40 +15,63 @@ import (
 )
 
 var (
-	// rcaEvalMetrics are the names of a case's metrics, the preferred one first.
-	rcaEvalMetrics = []string{"simple_metrics.csv", "data.csv", "metrics.csv"}
-	// rcaEvalKinds are offered whichever cases are imported, or a few cases would
-	// give their kinds away.
-	rcaEvalKinds = []string{"cpu", "delay", "disk", "loss", "mem", "socket"}
+	// rcaEvalMetrics are the names of a case's metrics, the preferred one first. Beside
+	// a simple file, the others hold the raw export that it was made from.
+	rcaEvalMetrics = []string{"simple_metrics.csv", "simple_data.csv", "data.csv", "metrics.csv"}
+	// The kinds of a case's suite are offered whichever cases are imported, or a few
+	// cases would give their kinds away.
+	rcaEvalResourceKinds = []string{"cpu", "delay", "disk", "loss", "mem", "socket"}
+	rcaEvalCodeKinds     = []string{"f1", "f2", "f3", "f4", "f5"}
+	// A label is SERVICE_FAULT, with a number after it for a second folder of that fault.
+	rcaEvalLabel = regexp.MustCompile(`^([^_]+)_(.+?)(?:_\d+)?$`)
+	// rcaEvalClock is a column of times. pandas numbers those after the first.
+	rcaEvalClock = regexp.MustCompile(`(?i)^time(\.\d+)?$`)
 )
 
+// rcaEvalDemo is a folder among the cases that holds a copy of one of them.
+const rcaEvalDemo = "multi-source-data"
+
 // findRCAEval takes any folder at or above SERVICE_FAULT/N.
-func findRCAEval(_ context.Context, root string) ([]source, error) {
-	files, err := findFiles(root, func(name string) bool { return name == "inject_time.txt" || slices.Contains(rcaEvalMetrics, name) })
+func findRCAEval(root string, report *Report) ([]source, error) {
+	files, err := findFiles(root, func(name string) bool {
+		return name == "inject_time.txt" || slices.Contains(rcaEvalMetrics, name)
+	})
 	for i := range files {
 		files[i] = filepath.Dir(files[i])
 	}
 	slices.Sort(files)
+	dirs := slices.Compact(files)
 	var sources []source
-	for _, dir := range slices.Compact(files) {
-		label := folderName(filepath.Join(dir, ".."))
-		service, kind, _ := strings.Cut(label, "_")
-		truth := &schema.Truth{RootCauses: []schema.RootCause{{Node: service, Kind: kind}}, Scenario: label + "-" + folderName(dir)}
-		s := source{name: dir, kinds: rcaEvalKinds, read: func(c *collector) (*schema.Bundle, *schema.Truth, error) {
-			if kind == "" {
-				return nil, nil, fmt.Errorf("%s is not in a folder named SERVICE_FAULT, which is its label", dir)
-			}
-			return c.readRCAEval(dir, truth)
-		}}
-		if kind != "" {
-			s.kinds = append([]string{kind}, s.kinds...)
+	for _, dir := range dirs {
+		if folderName(dir) == rcaEvalDemo && len(dirs) > 1 {
+			report.passOver(dir, "a copy of another case")
+			continue
 		}
-		sources = append(sources, s)
+		sources = append(sources, rcaEvalSource(dir))
 	}
 	if err == nil && len(sources) == 0 {
 		err = fmt.Errorf("%s holds no RCAEval case (want folders SERVICE_FAULT/N with inject_time.txt)", root)
 	}
 	return sources, err
+}
+
+func rcaEvalSource(dir string) source {
+	label := folderName(filepath.Join(dir, ".."))
+	parts := rcaEvalLabel.FindStringSubmatch(label)
+	if parts == nil {
+		return unreadable(dir, fmt.Errorf("%s is not in a folder named SERVICE_FAULT, which is its label", dir))
+	}
+	cause := schema.RootCause{Node: parts[1], Kind: parts[2]}
+	kinds := rcaEvalResourceKinds
+	if slices.Contains(rcaEvalCodeKinds, cause.Kind) {
+		kinds = rcaEvalCodeKinds
+	}
+	truth := &schema.Truth{RootCauses: []schema.RootCause{cause}, Scenario: label + "-" + folderName(dir)}
+	return source{
+		name:  dir,
+		kinds: append([]string{cause.Kind}, kinds...),
+		read:  func(c *collector) (*schema.Bundle, *schema.Truth, error) { return c.readRCAEval(dir, truth) },
+	}
 }
 
 func (c *collector) readRCAEval(dir string, truth *schema.Truth) (*schema.Bundle, *schema.Truth, error) {
@@ -67,6 +90,12 @@ func (c *collector) readRCAEval(dir string, truth *schema.Truth) (*schema.Bundle
 	if err := c.withTable(filepath.Join(dir, rcaEvalMetrics[i]), []string{"time"}, c.readRCAEvalMetrics); err != nil {
 		return nil, nil, err
 	}
+	read := []string{"inject_time.txt", rcaEvalMetrics[i], "traces.csv", "logs.csv"}
+	for _, path := range filesIn(dir, "") {
+		if name := filepath.Base(path); !slices.Contains(read, name) {
+			c.report.passOver(name, "raw, derived or part of the label")
+		}
+	}
 	seen := c.report.signals[schema.Metrics].seen
 	if seen.Start >= truth.Onset || seen.End < truth.Onset {
 		return nil, nil, fmt.Errorf("%s: %s is not within the metrics (%s)", path, truth.Onset, describe(seen))
@@ -75,7 +104,6 @@ func (c *collector) readRCAEval(dir string, truth *schema.Truth) (*schema.Bundle
 	c.incident = schema.Window{Start: truth.Onset, End: seen.End}
 
 	// A service may add "service" to its name in its spans.
-	c.aliases = map[string]string{}
 	for name := range c.nodes {
 		if c.nodes[name+"service"] == nil {
 			c.aliases[name+"service"] = name
@@ -93,22 +121,37 @@ func (c *collector) readRCAEval(dir string, truth *schema.Truth) (*schema.Bundle
 	return c.labelled(blindPage(truth.Onset), truth)
 }
 
+// readRCAEvalMetrics reads a file that may hold several tables side by side, each
+// with a column of times at its left.
 func (c *collector) readRCAEvalMetrics(t *table) error {
-	columns := make([]*series, len(t.header))
+	columns, clockOf := make([]*series, len(t.header)), make([]int, len(t.header))
+	var clocks []int
+	current := t.column("time")
 	for i, name := range t.header {
-		if service, metric, _ := strings.Cut(name, "_"); service != "" && metric != "" {
-			columns[i] = c.seriesFor(schema.Series{Node: service, Name: metric})
-		} else if name != "" && !strings.HasPrefix(strings.ToLower(name), "time") {
+		service, metric, _ := strings.Cut(name, "_")
+		switch {
+		case rcaEvalClock.MatchString(name):
+			clocks, current = append(clocks, i), i
+		case service != "" && metric != "":
+			columns[i], clockOf[i] = c.seriesFor(schema.Series{Node: service, Name: metric}), current
+		case name != "":
 			c.report.warn("left out the column %q, which is not named SERVICE_METRIC", name)
 		}
 	}
-	var times clock
-	return t.each(func() error {
-		at, err := times.parse(t.row[t.column("time")])
-		if err != nil {
-			return err
+	t.mark = "."
+	times := make([]schema.Time, len(t.header))
+	return t.eachReadable(schema.Metrics, func() (err error) {
+		for _, i := range clocks {
+			// The points of a row without a time are counted as such.
+			times[i] = 0
+			if t.row[i] != "" {
+				times[i], err = new(clock).parse(t.row[i])
+			}
+			if err != nil {
+				return err
+			}
 		}
-		return t.addPoints(columns, at)
+		return t.addPoints(columns, func(column int) schema.Time { return times[clockOf[column]] })
 	})
 }
 
@@ -119,13 +162,13 @@ func (c *collector) readRCAEvalTraces(t *table) error {
 	}
 	operation, method, status := t.column("operationName"), t.column("methodName"), t.column("statusCode")
 	var times clock
-	return t.each(func() error {
+	t.mark = "."
+	return t.eachReadable(schema.Traces, func() error {
 		start, err1 := times.parse(t.row[at[4]])
 		duration, err2 := t.number(t.row[at[5]])
 		code, err3 := t.number(cmp.Or(t.cell(status), "0"))
 		if errors.Join(err1, err2, err3) != nil || math.IsNaN(duration) {
-			c.report.drop(schema.Traces, 1, "an unreadable startTime, duration or statusCode")
-			return nil
+			return errors.New("its startTime, duration or statusCode is unreadable")
 		}
 		s := schema.Span{
 			TraceID: t.row[at[0]], SpanID: t.row[at[1]], ParentID: t.row[at[2]], Node: c.alias(t.row[at[3]]),
@@ -145,12 +188,19 @@ func (c *collector) readRCAEvalLogs(t *table) error {
 	if err != nil {
 		return err
 	}
-	level := t.column("level")
+	level, pod := t.column("level"), t.column("pod_name")
 	var times clock
-	return t.each(func() error {
+	return t.eachReadable(schema.Logs, func() error {
 		when, _ := times.parse(t.row[at[0]]) // A row without a time is counted as one.
 		message := t.row[at[2]]
-		c.addLog(schema.Log{Time: when, Node: c.alias(t.row[at[1]]), Level: levelOf(t.cell(level), message), Message: message})
+		attributes := map[string]string{}
+		for _, key := range []string{"req_path", "error"} {
+			attributes[key] = t.cell(t.column(key))
+		}
+		c.addLog(schema.Log{
+			Time: when, Node: c.alias(t.row[at[1]]), Instance: t.cell(pod),
+			Level: levelOf(t.cell(level), message), Message: message, Attributes: c.pairs(attributes),
+		})
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/importer/redact"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -16,6 +17,10 @@ type Report struct {
 	Cases    []string
 	Warnings []string
 	signals  map[schema.Signal]*tally
+	// passedOver maps a reason to the files that were not read for it.
+	passedOver map[string]map[string]bool
+	// redacted counts what was replaced, by its sort.
+	redacted map[string]redact.Count
 }
 
 // A tally counts the rows of one signal.
@@ -28,12 +33,17 @@ type tally struct {
 }
 
 var (
-	signals  = []schema.Signal{schema.Metrics, schema.Traces, schema.Logs, schema.Alerts}
-	rowNames = map[schema.Signal]string{schema.Metrics: "points", schema.Traces: "spans", schema.Logs: "lines", schema.Alerts: "alerts"}
+	signals = []schema.Signal{
+		schema.Metrics, schema.Traces, schema.Logs, schema.Alerts, schema.Events, schema.Objects,
+	}
+	rowNames = map[schema.Signal]string{
+		schema.Metrics: "points", schema.Traces: "spans", schema.Logs: "lines",
+		schema.Alerts: "alerts", schema.Events: "events", schema.Objects: "objects",
+	}
 )
 
 func newReport() *Report {
-	r := &Report{signals: map[schema.Signal]*tally{}}
+	r := &Report{signals: map[schema.Signal]*tally{}, passedOver: map[string]map[string]bool{}, redacted: map[string]redact.Count{}}
 	for _, signal := range signals {
 		r.signals[signal] = &tally{dropped: map[string]int{}}
 	}
@@ -50,12 +60,36 @@ func (r *Report) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
+func (r *Report) passOver(path, reason string) {
+	if r.passedOver[reason] == nil {
+		r.passedOver[reason] = map[string]bool{}
+	}
+	r.passedOver[reason][path] = true
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const few = 5
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
+
 func (r *Report) add(name string, other *Report) {
 	for signal, t := range other.signals {
 		r.signals[signal].kept += t.kept
 		for reason, n := range t.dropped {
 			r.drop(signal, n, reason)
 		}
+	}
+	for reason, paths := range other.passedOver {
+		for path := range paths {
+			r.passOver(path, reason)
+		}
+	}
+	for sort, n := range other.redacted {
+		r.redacted[sort] = redact.Count{Values: r.redacted[sort].Values + n.Values, Places: r.redacted[sort].Places + n.Places}
 	}
 	for _, w := range other.Warnings {
 		r.warn("%s: %s", name, w)
@@ -67,18 +101,30 @@ func (r *Report) String() string {
 	var b strings.Builder
 	for _, signal := range signals {
 		t := r.signals[signal]
-		read := t.kept
-		for _, n := range t.dropped {
-			read += n
-		}
-		if read > 0 {
+		if read := t.read(); read > 0 {
 			fmt.Fprintf(&b, "%-8s read %d %s, kept %d\n", signal, read, rowNames[signal], t.kept)
 		}
 		for _, reason := range sortedKeys(t.dropped) {
 			fmt.Fprintf(&b, "%-8s dropped %d: %s\n", "", t.dropped[reason], text.Line(reason))
 		}
 	}
+	for _, sort := range sortedKeys(r.redacted) {
+		n := r.redacted[sort]
+		fmt.Fprintf(&b, "redacted %s: %s in %s\n", sort, text.Count(n.Values, "value"), text.Count(n.Places, "place"))
+	}
+	for _, reason := range sortedKeys(r.passedOver) {
+		paths := strings.Join(sortedKeys(r.passedOver[reason]), ", ")
+		fmt.Fprintf(&b, "passed over %s: %s\n", text.Line(paths), reason)
+	}
 	return b.String()
+}
+
+func (t *tally) read() int {
+	read := t.kept
+	for _, n := range t.dropped {
+		read += n
+	}
+	return read
 }
 
 // warnOfTimes looks for the usual sign of a wrong time zone or unit.

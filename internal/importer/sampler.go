@@ -63,5 +63,6 @@ func weighLog(l *schema.Log) (uint64, int) {
 	if l.Level == "warn" || l.Level == "error" {
 		rank >>= 10
 	}
-	return rank, int(unsafe.Sizeof(*l)) + len(l.Message) + len(l.TraceID)
+	return rank, int(unsafe.Sizeof(*l)) + len(l.Message) + len(l.TraceID) +
+		len(l.Attributes.String()) + len(l.Stream.String())
 }

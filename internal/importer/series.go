@@ -1,226 +1,278 @@
 package importer
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
+	"sort"
 	"strings"
 
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A series gathers points in any order.
+// A series gathers points in any order. Its head is as agents see it.
 type series struct {
 	schema.Series
-	// counter marks a running total, which a case holds as its rate.
-	counter bool
-	// raw marks a series as Prometheus stores it, whose name says if it is one.
-	raw    bool
-	points []point
+	// context holds what else its source said of it: the labels that named its node and
+	// instance, or the attributes of its resource.
+	context map[string]string
+	origin  origin
+	// exportedName is its name in a Prometheus, where its source has another.
+	exportedName string
+	// table is the user's file that it began in, while that is being read.
+	table    *table
+	counting counting
+	audience audience
 }
 
-type point struct {
-	time  schema.Time
-	value float64
-}
+// An origin says how a source names and labels its series.
+type origin int
+
+const (
+	fromTable origin = iota
+	fromPrometheus
+	fromOTLP
+)
+
+// counting says how the values of a series relate to each other.
+type counting int
+
+const (
+	// Levels stand each for themselves.
+	asLevels counting = iota
+	// A running total becomes a rate for agents.
+	asTotal
+	// Increments add up to a running total.
+	asIncrements
+	// asNamed is either levels or a total, as the name suggests.
+	asNamed
+)
+
+// An audience says which of a bundle's two tables of series one belongs to.
+type audience int
+
+const (
+	forAll audience = iota
+	forAgents
+	forReplay
+)
 
 func seriesID(s schema.Series) string {
-	return fmt.Sprintf("%q %q %q %q", s.Node, s.Instance, s.Name, s.Labels) // fmt sorts a map's keys.
+	return strings.Join([]string{s.Node, s.Instance, s.Name, labelsID(s.Labels)}, "\x00")
 }
 
-// seriesFor returns the series that head describes. It joins the case with its
-// first point, so what lies outside the windows costs no memory.
-func (c *collector) seriesFor(head schema.Series) *series {
-	maps.DeleteFunc(head.Labels, func(key, value string) bool { return value == "" || c.isSecret(key) })
-	if len(head.Labels) == 0 {
-		head.Labels = nil
+func labelsID(labels map[string]string) string {
+	var id strings.Builder
+	for _, key := range sortedKeys(labels) {
+		id.WriteString(key)
+		id.WriteByte(1)
+		id.WriteString(labels[key])
+		id.WriteByte(2)
 	}
-	if s := c.series[seriesID(head)]; s != nil {
-		return s
+	return id.String()
+}
+
+func (s *series) key() string {
+	return seriesID(s.Series) + "\x00" + labelsID(s.context) + string(rune(s.audience))
+}
+
+// place gives head its node and instance, and returns the context of its series.
+func (c *collector) place(head *schema.Series, shared map[string]string) map[string]string {
+	context := map[string]string{}
+	maps.Copy(context, shared)
+	maps.Copy(context, head.Labels)
+	head.Node, head.Instance = c.identify(head.Labels, shared)
+	for key := range head.Labels {
+		delete(context, key)
 	}
-	return &series{Series: head}
+	return context
+}
+
+// seriesFor returns the series that head describes.
+func (c *collector) seriesFor(head schema.Series) *series { return c.seriesLike(series{Series: head}) }
+
+// seriesLike returns the series that s describes. It joins the case with its first
+// point, so what lies outside the windows costs no memory.
+func (c *collector) seriesLike(s series) *series {
+	s.Labels, s.context = c.keepable(s.Labels), c.keepable(s.context)
+	if known := c.series[s.key()]; known != nil {
+		return known
+	}
+	return &s
 }
 
 func (c *collector) addPoint(s *series, at schema.Time, value float64) {
-	if !c.admit(schema.Metrics, s.Node, at) {
+	if !c.admitPoint(s, at) {
 		return
 	}
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		c.report.drop(schema.Metrics, 1, "not a finite number")
 		return
 	}
-	if len(s.points) == 0 {
-		if same := c.series[seriesID(s.Series)]; same != nil {
-			s = same // Two columns of a table have one name.
-		} else if c.limit(len(c.series)+1, maxSeries, "series") {
-			s.Node, s.Instance = c.author(s.Node, s.Instance)
-			s.Name, s.Unit = c.share(s.Name), c.share(s.Unit)
-			c.series[seriesID(s.Series)] = s
-		}
+	if len(s.Times) == 0 {
+		s = c.enlist(s)
 	}
-	if c.points++; c.limit(c.points, maxPoints, "metric points") {
-		s.points = append(s.points, point{at, value})
+	c.points++
+	if c.limit(c.points, c.maxPoints(), "metric points: select fewer series, or raise --memory") {
+		s.Times, s.Values = append(s.Times, at), append(s.Values, value)
 	}
 }
 
-func (c *collector) finishSeries() []schema.Series {
-	all := make([]schema.Series, 0, len(c.series))
-	for _, id := range sortedKeys(c.series) {
-		s := c.series[id]
+// admitPoint lets in a point of no node if the replay can serve it.
+func (c *collector) admitPoint(s *series, at schema.Time) bool {
+	if s.counting == asIncrements {
+		// Its twin for agents is counted.
+		return !c.tracesOnly && c.inWindows(at)
+	}
+	if s.Node == "" && s.origin != fromTable && !c.tracesOnly {
+		return c.admitTime(schema.Metrics, at)
+	}
+	return c.admit(schema.Metrics, s.Node, at)
+}
+
+// enlist adds a series to the case, or returns the one that has its place.
+func (c *collector) enlist(s *series) *series {
+	key := s.key()
+	if known := c.series[key]; known != nil {
+		return known // Two columns of a table have one name.
+	}
+	const what = "series: select fewer or, if a table has a column of ids, list it under ignore"
+	if !c.limit(len(c.series)+1, maxSeries, what) {
+		return s
+	}
+	if s.Node != "" {
+		s.Node, s.Instance = c.author(s.Node, s.Instance)
+	}
+	s.Name, s.Unit = c.share(s.Name), c.share(s.Unit)
+	s.Labels, s.context = c.shareLabels(s.Labels), c.shareLabels(s.context)
+	c.series[key] = s
+	return s
+}
+
+func (c *collector) shareLabels(labels map[string]string) map[string]string {
+	if len(labels) == 0 {
+		return nil
+	}
+	shared := make(map[string]string, len(labels))
+	for key, value := range labels {
+		shared[c.share(key)] = c.share(value)
+	}
+	return shared
+}
+
+// finishSeries returns the series for agents and, unless they would be the same, those
+// for the replay.
+func (c *collector) finishSeries() (metrics, exported []schema.Series) {
+	all := make([]*series, 0, len(c.series))
+	for _, key := range sortedKeys(c.series) {
+		all = append(all, c.series[key])
+	}
+	c.series = nil
+	tellApart(all)
+	all = merged(all)
+	clocks := sharedTimes{}
+	for _, s := range all {
 		c.settle(s)
-		if s.counter || s.raw && c.isTotal(s.Series) {
-			c.toRate(s)
+		s.Times, s.Values = clocks.share(s.Times), slices.Clone(s.Values)
+	}
+	c.findTotals(all)
+	c.addAlertsOf(all)
+	return c.derive(all, clocks), exportedSeries(all)
+}
+
+// identity is what makes two series one.
+func (s *series) identity() string { return seriesID(s.Series) + string(rune(s.audience)) }
+
+// tellApart labels the series that would be one with what differs in their contexts, as
+// the id of a process does among the workers of one pod.
+func tellApart(all []*series) {
+	alike := map[string][]*series{}
+	for _, s := range all {
+		alike[s.identity()] = append(alike[s.identity()], s)
+	}
+	for _, group := range alike {
+		differing := map[string]bool{}
+		for _, s := range group[1:] {
+			for key := range union(s.context, group[0].context) {
+				if s.context[key] != group[0].context[key] {
+					differing[key] = true
+				}
+			}
 		}
-		for _, p := range s.points {
-			s.Times, s.Values = append(s.Times, p.time), append(s.Values, p.value)
-		}
-		if s.points = nil; len(s.Times) > 0 {
-			c.report.signals[schema.Metrics].kept += len(s.Times)
-			all = append(all, s.Series)
+		for _, s := range group {
+			for key := range differing {
+				if value := s.context[key]; value != "" {
+					s.Labels = union(s.Labels, map[string]string{key: value})
+				}
+			}
 		}
 	}
-	return foldHistograms(all)
+}
+
+// union returns a new map, in which a later one's value wins.
+func union(sets ...map[string]string) map[string]string {
+	all := map[string]string{}
+	for _, set := range sets {
+		maps.Copy(all, set)
+	}
+	return all
+}
+
+func merged(all []*series) []*series {
+	first := map[string]*series{}
+	return slices.DeleteFunc(all, func(s *series) bool {
+		into := first[s.identity()]
+		if into == nil {
+			first[s.identity()] = s
+			return false
+		}
+		into.Times, into.Values = append(into.Times, s.Times...), append(into.Values, s.Values...)
+		return true
+	})
+}
+
+// byTime sorts the points of a series.
+type byTime struct{ *series }
+
+func (s byTime) Len() int           { return len(s.Times) }
+func (s byTime) Less(i, j int) bool { return s.Times[i] < s.Times[j] }
+func (s byTime) Swap(i, j int) {
+	s.Times[i], s.Times[j] = s.Times[j], s.Times[i]
+	s.Values[i], s.Values[j] = s.Values[j], s.Values[i]
 }
 
 // settle leaves one point for each time, in order.
 func (c *collector) settle(s *series) {
-	slices.SortStableFunc(s.points, func(a, b point) int { return cmp.Compare(a.time, b.time) })
-	kept := s.points[:0]
-	for _, p := range s.points {
-		switch last := len(kept) - 1; {
-		case last < 0 || kept[last].time != p.time:
-			kept = append(kept, p)
-		case kept[last].value == p.value:
+	if !slices.IsSorted(s.Times) {
+		sort.Stable(byTime{s})
+	}
+	kept := 0
+	for i, at := range s.Times {
+		switch {
+		case kept == 0 || s.Times[kept-1] != at:
+			s.Times[kept], s.Values[kept] = at, s.Values[i]
+			kept++
+		case s.counting == asIncrements:
+		case s.Values[kept-1] == s.Values[i]:
 			c.report.drop(schema.Metrics, 1, "repeated")
 		default:
-			c.report.drop(schema.Metrics, 1, "another value for the same series and time (does a label or the seconds go missing?)")
+			c.report.drop(schema.Metrics, 1,
+				"another value for the same series and time (does a label or the seconds go missing?)")
 		}
 	}
-	s.points = kept
+	s.Times, s.Values = s.Times[:kept], s.Values[:kept]
 }
 
-// isTotal knows Prometheus's counters by their names. A gauge may end in _count
-// too, but then it has no _sum beside it.
-func (c *collector) isTotal(s schema.Series) bool {
-	for suffix, sibling := range map[string]string{"_count": "_sum", "_sum": "_count"} {
-		if stem, ok := strings.CutSuffix(s.Name, suffix); ok {
-			s.Name = stem + sibling
-			return c.series[seriesID(s)] != nil
-		}
+// sharedTimes lets the series of one scrape hold their times once.
+type sharedTimes map[[3]schema.Time][]schema.Time
+
+func (known sharedTimes) share(times []schema.Time) []schema.Time {
+	if len(times) == 0 {
+		return nil
 	}
-	return strings.HasSuffix(s.Name, "_total") || strings.HasSuffix(s.Name, "_bucket") && s.Labels["le"] != ""
-}
-
-const rateSuffix = ".rate"
-
-func rateOf(s schema.Series) schema.Series {
-	s.Name, s.Unit = s.Name+rateSuffix, cmp.Or(s.Unit, "1")+"/s"
-	return s
-}
-
-// toRate turns a running total into its growth per second, as the simulator's
-// series are. A total that falls was reset to zero.
-func (c *collector) toRate(s *series) {
-	adjacent := max(c.incident.Start-c.reference.End, c.reference.Start-c.incident.End) <= 1
-	var rates []point
-	for i := 1; i < len(s.points); i++ {
-		before, p := s.points[i-1], s.points[i]
-		if p.value >= before.value {
-			p.value -= before.value
-		}
-		if adjacent || c.incident.Contains(before.time) == c.incident.Contains(p.time) {
-			rates = append(rates, point{p.time, p.value / p.time.Sub(before.time).Seconds()})
-		}
+	outline := [3]schema.Time{times[0], times[len(times)-1], schema.Time(len(times))}
+	if !slices.Equal(known[outline], times) {
+		known[outline] = slices.Clip(slices.Clone(times))
 	}
-	c.report.drop(schema.Metrics, len(s.points)-len(rates), "a counter's first point, which gives no rate")
-	s.Series, s.points = rateOf(s.Series), rates
-}
-
-// foldHistograms replaces the rates of a histogram's buckets by three quantiles,
-// and the rate of its sum by the mean.
-func foldHistograms(all []schema.Series) []schema.Series {
-	byID, histograms := map[string]schema.Series{}, map[string]*histogram{}
-	for _, s := range all {
-		byID[seriesID(s)] = s
-	}
-	var out []schema.Series
-	for _, s := range all {
-		head := schema.Series{Node: s.Node, Instance: s.Instance, Labels: s.Labels}
-		if head.Unit = strings.TrimSuffix(s.Unit, "/s"); head.Unit == "1" {
-			head.Unit = ""
-		}
-		bound, err := strconv.ParseFloat(s.Labels["le"], 64)
-		if stem, ok := strings.CutSuffix(s.Name, "_bucket"+rateSuffix); ok && err == nil {
-			head.Name, head.Labels = stem, maps.Clone(s.Labels)
-			delete(head.Labels, "le")
-			if histograms[seriesID(head)] == nil {
-				histograms[seriesID(head)] = &histogram{head, map[schema.Time][]bucket{}}
-			}
-			histograms[seriesID(head)].add(bound, s)
-			continue
-		}
-		if stem, ok := strings.CutSuffix(s.Name, "_sum"+rateSuffix); ok {
-			head.Name = stem + "_count" + rateSuffix
-			if count, ok := byID[seriesID(head)]; ok {
-				head.Name = stem + ".mean"
-				s = quotient(head, s, count)
-			}
-		}
-		out = append(out, s)
-	}
-	for _, h := range histograms {
-		out = append(out, h.quantile(50), h.quantile(95), h.quantile(99))
-	}
-	return slices.DeleteFunc(out, func(s schema.Series) bool { return len(s.Times) == 0 })
-}
-
-func quotient(head, sum, count schema.Series) schema.Series {
-	for i, at := range sum.Times {
-		if j, ok := slices.BinarySearch(count.Times, at); ok && count.Values[j] > 0 {
-			head.Times, head.Values = append(head.Times, at), append(head.Values, sum.Values[i]/count.Values[j])
-		}
-	}
-	return head
-}
-
-type histogram struct {
-	head    schema.Series
-	buckets map[schema.Time][]bucket
-}
-
-// A bucket holds the rate of the observations that were at most bound.
-type bucket struct{ bound, rate float64 }
-
-func (h *histogram) add(bound float64, s schema.Series) {
-	for i, at := range s.Times {
-		h.buckets[at] = append(h.buckets[at], bucket{bound, s.Values[i]})
-	}
-}
-
-// quantile interpolates within a bucket, as PromQL's histogram_quantile does.
-func (h *histogram) quantile(percent int) schema.Series {
-	s := h.head
-	s.Name += ".p" + strconv.Itoa(percent)
-	for _, at := range slices.Sorted(maps.Keys(h.buckets)) {
-		buckets := h.buckets[at]
-		slices.SortFunc(buckets, func(a, b bucket) int { return cmp.Compare(a.bound, b.bound) })
-		rank, below := buckets[len(buckets)-1].rate*float64(percent)/100, bucket{}
-		if rank <= 0 || len(buckets) < 2 {
-			continue
-		}
-		for _, b := range buckets {
-			if b.rate >= rank {
-				if !math.IsInf(b.bound, 0) {
-					below.bound += float64((b.bound - below.bound) * ((rank - below.rate) / (b.rate - below.rate)))
-				}
-				break
-			}
-			below = b
-		}
-		s.Times, s.Values = append(s.Times, at), append(s.Values, below.bound)
-	}
-	return s
+	return known[outline]
 }

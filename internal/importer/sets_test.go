@@ -2,6 +2,7 @@ package importer
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,6 +54,7 @@ func TestPetShop(t *testing.T) {
 	c := importOne(t, "petshop", petShopFiles)
 	same(t, "series", points(c.Metrics), []string{"a/b::c d latency.p50 100300=3", "site latency.Average 0=1 300=9 100000=1 100300=2"})
 	same(t, "windows", []schema.Window{c.Incident, c.Reference}, []schema.Window{{Start: at(0), End: at(300)}, {Start: at(100000), End: at(100300)}})
+	same(t, "gap", []any{c.ReferenceGap().Seconds(), c.ReferenceIsFar()}, []any{-99700.0, true})
 	same(t, "edges", edgesOf(c.Topology), []string{"site>a/b::c d"})
 	same(t, "page", []any{c.Page.Time, c.Page.Node, c.Page.Metric}, []any{at(200), "site", "latency.Average"})
 	same(t, "truth", c.truth.RootCauses, []schema.RootCause{{Node: "a/b::c d"}})
@@ -66,6 +68,49 @@ func TestRCAEval(t *testing.T) {
 	same(t, "edges", edgesOf(c.Topology), []string{"web>cart-db"})
 	same(t, "page", []any{c.Page.Time, c.Page.Node}, []any{at(1), ""})
 	same(t, "truth", c.truth.RootCauses, []schema.RootCause{{Node: "cart-db", Kind: "giveaway"}})
+}
+
+func TestRCAEvalAsPublished(t *testing.T) {
+	const metrics = "time,cart_cpu\n1768294800,1\n1768294802,3\n"
+	f := files{
+		// The raw export lies beside the metrics, whose last row has no time.
+		"RE1/cart_cpu/1/data.csv":        "time,10-0-0-5-9100_node-load1\n1768294800,1\n",
+		"RE1/cart_cpu/1/simple_data.csv": metrics + ",9\n",
+		// A second table has its own clock.
+		"RE1/cart_mem/1/data.csv":                    "time,cart_cpu,time,cart_error\n1768294800,1,1768294802.0,9\n1768294802,4,,\n",
+		"RE2/cart_cpu/multi-source-data/metrics.csv": metrics,
+		"RE3/cart_f3_1/1/simple_metrics.csv":         metrics,
+		"RE3/cart_f3_1/1/root_cause.txt":             "the answer",
+		"RE3/cart_f3_1/1/traces.csv":                 "time,traceID,spanID,serviceName,startTime,duration,parentSpanID\n",
+		"RE3/cart_f3_1/1/logs.csv":                   "time,timestamp,container_name,message,pod_name\n09:00,1768294801000000000,cart,NA,cart-1\n",
+	}
+	for _, name := range sortedKeys(f) {
+		f[filepath.Dir(name)+"/inject_time.txt"] = "1768294801"
+	}
+	cases, report, err := importAll(t, "rcaeval", f.write(t), Options{})
+	must(t, err)
+	same(t, "cases", len(cases), 3)
+	same(t, "simple", points(cases[0].Metrics), []string{"cart cpu 0=1 2=3"})
+	same(t, "two clocks", points(cases[1].Metrics), []string{"cart cpu 0=1 2=4", "cart error 2=9"})
+	same(t, "truth", cases[2].truth.RootCauses, []schema.RootCause{{Node: "cart", Kind: "f3"}})
+	same(t, "logs", cases[2].Logs, []schema.Log{{Time: at(1), Node: "cart", Instance: "cart-1", Message: "NA"}})
+	says(t, report, "dropped 1: no time", "multi-source-data: a copy", "passed over data.csv, root_cause.txt")
+}
+
+func TestATornLineCostsOnlyItself(t *testing.T) {
+	const name = "rca_data/2026-01-13/log/09_01_log.csv"
+	header, line, _ := strings.Cut(nezhaFiles[name], "\n")
+	torn := line[:len(line)-12] + "\n"
+	f := maps.Clone(nezhaFiles)
+	f[name] = header + "\n" + line + torn + line + line[:30] + "\n" + line
+	cases, report, err := importAll(t, "nezha", f.write(t), Options{})
+	must(t, err)
+	same(t, "lines", len(cases[0].Logs), 3)
+	says(t, report, "dropped 2: in a row that is torn or unreadable")
+
+	f[name] = header + "\n" + line + strings.Repeat(torn, 5)
+	_, _, err = importAll(t, "nezha", f.write(t), Options{})
+	says(t, err, "09_01_log.csv:3: ", "5 of the 6 rows are unreadable")
 }
 
 func TestNezha(t *testing.T) {

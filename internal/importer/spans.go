@@ -2,6 +2,8 @@ package importer
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"net"
 	"slices"
@@ -14,6 +16,25 @@ import (
 )
 
 var spanKinds = []string{"internal", "server", "client", "producer", "consumer"}
+
+const (
+	traceDigits = 32
+	spanDigits  = 16
+)
+
+// normalID spells an id in lower-case hexadecimal of full length, whether it came
+// in base64 or without its leading zeros. An id of all zeros means none.
+func normalID(id string, digits int) string {
+	if strings.HasSuffix(id, "=") {
+		if raw, err := base64.StdEncoding.DecodeString(id); err == nil {
+			id = hex.EncodeToString(raw)
+		}
+	}
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return clip(strings.Repeat("0", max(0, digits-len(id))) + strings.ToLower(id))
+}
 
 // addSpan takes a span as any format gives it. What the formats say in tags goes
 // into the span's fields, so that each format gives the same span.
@@ -39,7 +60,7 @@ func (c *collector) addSpan(s schema.Span) {
 		s.Kind = ""
 	}
 	if s.Kind == "client" || s.Kind == "producer" || s.Kind == "consumer" {
-		s.Peer = c.share(c.alias(cmp.Or(s.Peer, peerIn(tags))))
+		s.Peer = c.share(c.nodeCalled(cmp.Or(s.Peer, peerIn(tags))))
 	} else {
 		s.Peer = ""
 	}
@@ -59,20 +80,6 @@ func (c *collector) addSpan(s schema.Span) {
 		s.Attributes[c.share(key)] = c.share(value)
 	}
 	c.spans.add(s)
-}
-
-// isSecret reports whether a tag or label is named as a credential is.
-func (c *collector) isSecret(key string) bool {
-	secret, known := c.secrets[key]
-	if !known {
-		if secret = secretKey.MatchString(key); secret {
-			c.report.warn("left out the attribute %q, which may hold a secret", key)
-		}
-		if secret || len(c.secrets) < 10_000 {
-			c.secrets[key] = secret
-		}
-	}
-	return secret
 }
 
 // peerIn names the other end of a call, which may have no spans of its own.

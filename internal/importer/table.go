@@ -25,12 +25,15 @@ type table struct {
 	header []string
 	// row is the current row, padded to the header's length.
 	row []string
+	// cells is how many the current row had before that.
+	cells int
 	numbers
 
 	in      *input
+	lines   *lineFeed
 	r       *csv.Reader
-	skipped int // lines above the header
 	columns map[string]int
+	values  []float64
 }
 
 // withTable opens a CSV file at its header: the first row with a column named
@@ -45,7 +48,8 @@ func (c *collector) withTable(path string, marks []string, use func(*table) erro
 		if !bytes.Contains(top, []byte("\n")) && bytes.Count(top, []byte("\r")) > 1 {
 			return errors.New("its lines end in a carriage return alone (save it as CSV UTF-8, not as Macintosh CSV)")
 		}
-		t := &table{in: in, r: csv.NewReader(buffered), columns: map[string]int{}}
+		t := &table{in: in, lines: &lineFeed{from: buffered}, columns: map[string]int{}}
+		t.r = csv.NewReader(t.lines)
 		t.r.FieldsPerRecord, t.r.ReuseRecord = -1, true
 		if _, err := buffered.Discard(t.findHeader(top, marks)); err != nil || t.header == nil {
 			want := "several columns"
@@ -65,7 +69,8 @@ func (c *collector) withTable(path string, marks []string, use func(*table) erro
 // findHeader sets the header and the separator, and returns where the rows start.
 func (t *table) findHeader(top []byte, marks []string) (offset int) {
 	for line := range bytes.Lines(top) {
-		if t.skipped++; t.skipped > headerLines {
+		t.lines.before++
+		if t.lines.before > headerLines {
 			break
 		}
 		offset += len(line)
@@ -75,7 +80,8 @@ func (t *table) findHeader(top []byte, marks []string) (offset int) {
 			cells, _ := r.Read()
 			filled, marked := 0, len(marks) == 0
 			for i := range cells {
-				if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+				cells[i] = strings.TrimSpace(cells[i])
+				if cells[i] != "" {
 					filled++
 				}
 				marked = marked || slices.ContainsFunc(marks, func(mark string) bool { return strings.EqualFold(mark, cells[i]) })
@@ -89,41 +95,6 @@ func (t *table) findHeader(top []byte, marks []string) (offset int) {
 		}
 	}
 	return offset
-}
-
-// each calls use on every row that is neither empty nor the header again.
-func (t *table) each(use func() error) error {
-	for {
-		t.in.nextRecord()
-		cells, err := t.r.Read()
-		if parse := (*csv.ParseError)(nil); errors.As(err, &parse) {
-			return lineError{parse.Err, t.skipped + parse.StartLine}
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		t.row = t.row[:0]
-		filled := 0
-		for i, cell := range cells {
-			if t.row = append(t.row, strings.TrimSpace(cell)); t.row[i] != "" {
-				filled = i + 1
-			}
-		}
-		for len(t.row) < len(t.header) {
-			t.row = append(t.row, "")
-		}
-		t.row = t.row[:len(t.header)]
-		if filled > len(t.header) {
-			err = fmt.Errorf("the row has %d cells and the header %d (is a separator in a cell not quoted?)", filled, len(t.header))
-		} else if filled > 0 && !slices.Equal(t.row, t.header) {
-			err = use()
-		}
-		if err != nil {
-			line, _ := t.r.FieldPos(0)
-			return lineError{err, t.skipped + line}
-		}
-	}
 }
 
 // column returns the index of the first of names that the header has, or -1.
@@ -156,8 +127,9 @@ func (t *table) need(names ...string) ([]int, error) {
 }
 
 // addPoints adds the current row's cells to the series of their columns, which
-// is nil for a column that holds none.
-func (t *table) addPoints(columns []*series, at schema.Time) error {
+// is nil for a column that holds none. It adds all of them or, on an error, none.
+func (t *table) addPoints(columns []*series, timeOf func(column int) schema.Time) error {
+	t.values = slices.Grow(t.values[:0], len(columns))[:len(columns)]
 	for i, s := range columns {
 		if s == nil || t.row[i] == "" {
 			continue
@@ -166,7 +138,15 @@ func (t *table) addPoints(columns []*series, at schema.Time) error {
 		if err != nil {
 			return fmt.Errorf("column %q: %w", t.header[i], err)
 		}
-		t.in.c.addPoint(s, at, value)
+		t.values[i] = value
+	}
+	for i, s := range columns {
+		if s != nil && t.row[i] != "" {
+			t.in.c.addPoint(s, timeOf(i), t.values[i])
+		}
 	}
 	return nil
 }
+
+// allAt is the time of a row that has only one.
+func allAt(at schema.Time) func(int) schema.Time { return func(int) schema.Time { return at } }

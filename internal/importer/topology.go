@@ -33,7 +33,7 @@ func Topology(ctx context.Context, path, name string, rate float64, memoryMB int
 
 // readTraces passes over the other files of a folder.
 func (c *collector) readTraces(source string) error {
-	paths, err := expand("", source)
+	paths, err := expand("", source, c.report)
 	if err != nil {
 		return err
 	}
@@ -41,6 +41,8 @@ func (c *collector) readTraces(source string) error {
 	named := err == nil && !info.IsDir()
 	for _, path := range paths {
 		switch stem := strings.ToLower(stemOf(path)); {
+		case !named && isText(path):
+			c.report.passOver(path, "no traces")
 		case !isTable(path):
 			if err = c.readJSON(path, stem); errors.Is(err, errUnknownJSON) && !named {
 				c.report.warn("left out %v", err)
@@ -49,7 +51,7 @@ func (c *collector) readTraces(source string) error {
 		case named || strings.HasSuffix(stem, "trace") || strings.HasSuffix(stem, "traces"):
 			err = c.withTable(path, []string{"traceID"}, c.readTraceTable)
 		default:
-			continue
+			c.report.passOver(path, "no traces")
 		}
 		if err != nil {
 			return err
