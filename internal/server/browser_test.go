@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -20,18 +21,20 @@ import (
 var screenshots = flag.String("screenshots", "", "save a picture of each view, light and dark, in this folder")
 
 // A browser is real Chromium, which can resolve no name. Any message in its
-// console fails the test, but for the status of the page that asks for a token.
+// console fails the test, but for the statuses that a test brings about.
 type browser struct {
 	testing.TB
 	ctx context.Context
 	url string
 }
 
+var provoked = regexp.MustCompile(`status of (400|401|502)`)
+
 func openBrowser(c *client) *browser {
 	testenv.Need(c, "chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox,
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(time.Minute))
-	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, stop := context.WithTimeout(context.Background(), 15*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	var listening sync.WaitGroup
@@ -49,7 +52,7 @@ func openBrowser(c *client) *browser {
 			if err != nil {
 				return
 			}
-			if !strings.Contains(m.Text, "status of 401") {
+			if !provoked.MatchString(m.Text) {
 				c.Errorf("the browser's console says: %v", m)
 			}
 		}
@@ -104,8 +107,68 @@ func (b *browser) press(selector, keys, shows string) {
 
 func (b *browser) choose(selector, value string) {
 	b.Helper()
-	b.until(fmt.Sprintf(`(s => (s.value = %[2]q, s.dispatchEvent(new Event("change", {bubbles: true})), s.value === %[2]q))(document.querySelector(%[1]q))`, selector, value))
+	b.until(fmt.Sprintf(`(s => (s.value = %[2]q, s.dispatchEvent(new Event("input", {bubbles: true})), s.dispatchEvent(new Event("change", {bubbles: true})), s.value === %[2]q))(document.querySelector(%[1]q))`, selector, value))
 }
+
+// step runs a subtest in the one tab, with nothing left of the last. Its server is at url.
+func (b *browser) step(name, url string, f func(b *browser)) {
+	b.TB.(*testing.T).Run(name, func(t *testing.T) {
+		own := &browser{t, b.ctx, url}
+		f(own)
+		own.until("(sessionStorage.clear(), true)")
+	})
+}
+
+// says spells a condition on what an element says.
+func says(selector, part string) string {
+	return fmt.Sprintf("document.querySelector(%q).innerText.includes(%q)", selector, part)
+}
+
+func (b *browser) holds(selector, value string) {
+	b.Helper()
+	b.until(fmt.Sprintf("document.querySelector(%q).value === %q", selector, value))
+}
+
+// inView waits until the top of an element is on the screen, with some of what follows.
+func (b *browser) inView(selector string) {
+	b.Helper()
+	b.until(fmt.Sprintf("(r => r.top >= 0 && r.top + Math.min(r.height, 150) <= innerHeight + 1)(document.querySelector(%q).getBoundingClientRect())", selector))
+}
+
+// locate scrolls to the first element that matches and has this text, and returns its middle.
+func (b *browser) locate(selector, text string) (x, y float64) {
+	b.Helper()
+	find := fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.textContent.includes(%q))", selector, text)
+	b.until(find)
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](
+		`(e => (e.scrollIntoView({block: "nearest"}), (r => [r.x + r.width / 2, r.y + r.height / 2])(e.getClientRects()[0])))(`+find+")"))
+	must(b, err)
+	return at[0], at[1]
+}
+
+func (b *browser) click(selector, text string) {
+	b.Helper()
+	b.do(chromedp.MouseClickXY(b.locate(selector, text)))
+}
+
+// hold keeps the mouse's button down on an element while something happens.
+func (b *browser) hold(selector string, during func()) {
+	b.Helper()
+	x, y := b.locate(selector, "")
+	b.do(chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	during()
+	b.do(chromedp.MouseEvent(chromedp.MouseReleased, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+func (b *browser) path() string {
+	b.Helper()
+	path, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.pathname"))
+	must(b, err)
+	return path
+}
+
+// pause lets enough time pass that the next press is not half of a double click.
+func pause() { time.Sleep(500 * time.Millisecond) }
 
 const enter = "\r"
 

@@ -41,7 +41,9 @@ func TestFiltersAndBadAddresses(t *testing.T) {
 	c, page := start(t, withConsole(t, filepath.Join(t.TempDir(), "none"), "--dataset", data)), "GET /cases/"+ids[0]
 	c.want(200, "GET /cases?from=named&difficulty=hard&q=MISLEADING", "", "misleading_lb_502_cache_rootcause", "!cache_crash", "!cascading_db_latency")
 	c.want(200, "GET /cases?q=nothing&page=-3", "", "No case matches")
-	c.want(200, page+"?node=cart&page=99999999999", "", "<b>cart</b>", "!<b>payment</b>")
+	c.want(200, page+"?node=cart&page=99999999999", "", ">cart</a></b>", "!>payment</a></b>")
+	c.want(200, page+"?signal=logs&q=no+free+worker", "", `name="line" form="view" size="22" value="no free worker"`, "!upstream answered")
+	c.want(400, page+"?trial=first", "", "want its noise")
 	c.want(200, page+"?signal=traces&trace=lost", "", "was not sampled")
 	c.want(200, "GET /results", "", "No run is here yet")
 	c.want(200, "GET /models", "", "No model is configured")
@@ -110,13 +112,16 @@ const markup = `</pre></td>"'><img src=x onerror=alert(1)><script>alert(2)</scri
 
 // hostile puts markup in every text of a case, and in the name of its root.
 func hostile(b *schema.Bundle, truth *schema.Truth) {
+	withChanges(b, truth)
 	name, _ := json.Marshal("db" + markup)
 	for _, v := range []any{b, truth} {
 		data, _ := json.Marshal(v)
 		_ = json.Unmarshal([]byte(strings.ReplaceAll(string(data), `"payment-db"`, string(name))), v)
 	}
 	b.Page.Summary, b.Settings = markup, schema.NodeSettings{"cart": {markup: markup}}
-	b.Events = append(b.Events, schema.Event{Time: b.Page.Time, Node: "cart", Kind: "deployment", Message: markup})
+	b.Events = append(b.Events, schema.Event{Time: b.Page.Time, Node: "cart", Kind: markup, Message: markup, ID: "chg-9",
+		Details: schema.PairsOf(map[string]string{schema.DetailDiff: markup, markup: markup})})
+	truth.Rivals[0].Because, b.Objects[0].Name = markup, markup
 	for i := range b.Metrics {
 		b.Metrics[i].Labels = map[string]string{markup: markup + b.Metrics[i].Labels["peer"]}
 	}
@@ -136,7 +141,7 @@ func TestTextStaysText(t *testing.T) {
 	play(t, data, results, "--adapter", "oracle", "--name", "agent<img src=x>")
 	c := start(t, withConsole(t, results, "--dataset", data))
 	inert := []string{"&lt;img src=x", "!<img src=x", "!<script>alert"}
-	for _, signal := range []string{"metrics", "traces", "logs", "settings"} {
+	for _, signal := range []string{"metrics", "traces", "logs", "settings", "objects"} {
 		c.want(200, "GET /cases/"+ids[0]+"?truth=1&signal="+signal, "", inert...)
 	}
 	for _, path := range []string{"/results", "/results?view=trials", "/results/" + ids[0], "/cases?q=" + url.QueryEscape(markup)} {

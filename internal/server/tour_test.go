@@ -12,7 +12,6 @@ import (
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/agents/chat/chattest"
 	"github.com/rcabench/rcabench/internal/run"
-	"github.com/rcabench/rcabench/internal/testenv"
 )
 
 // scriptedModels serves two made-up models, which diagnose cache_crash and then mend
@@ -49,16 +48,28 @@ func generated(t testing.TB, args ...string) (dir, id string) {
 	return dir, d.Cases[0].ID
 }
 
+// TestInChromium starts the one browser that all these tests share.
 func TestInChromium(t *testing.T) {
-	testenv.Need(t, "chromium")
+	b := openBrowser(&client{TB: t})
+	for _, group := range []struct {
+		name string
+		run  func(*testing.T, *browser)
+	}{
+		{"tour", tour}, {"lead", followingALead}, {"production", productionCases},
+		{"play", playing}, {"models", comparingModels}, {"results", readingResults}, {"phone", onAPhone},
+	} {
+		t.Run(group.name, func(t *testing.T) { group.run(t, &browser{TB: t, ctx: b.ctx}) })
+	}
+}
+
+// tour goes through every view, by keyboard.
+func tour(t *testing.T, b *browser) {
 	data, id := generated(t, "--topology", "shop", "--count", "4", "--difficulty", "medium", "--fault-kind", "*_too_*")
 	results := filepath.Join(t.TempDir(), "results")
 	play(t, data, results, "--adapter", "alert,tracewalk,baro", "--noise-level", "0.3")
 	o := withConsole(t, results, "--dataset", data, "--model", "careful,hasty", "--api-endpoint", scriptedModels(t))
-	b := openBrowser(start(t, o))
-	step := func(name string, f func(b *browser)) {
-		t.Run(name, func(t *testing.T) { f(&browser{t, b.ctx, b.url}) })
-	}
+	b.url = start(t, o).url
+	step := func(name string, f func(b *browser)) { b.step(name, b.url, f) }
 
 	step("browse a case", func(b *browser) {
 		b.visit("/", id)
@@ -70,14 +81,14 @@ func TestInChromium(t *testing.T) {
 		b.press("#truth", enter, "root cause")
 		b.until(`document.activeElement.id === "truth" && document.querySelector("figure.evidence")`)
 		b.picture("case-truth")
-		b.press("#noise", kb.ArrowRight, "0.05")
-		b.until(`location.search.includes("noise=0.05") && location.search.includes("truth=1")`)
+		b.press("#noise", kb.ArrowRight, "0.01")
+		b.until(`location.search.includes("noise=0.01") && location.search.includes("truth=1")`)
 		b.press("#tab-traces", enter, "its logs")
 		b.picture("case-traces")
 		b.press("#graph a", enter, "selected")
 		b.press("#tab-logs", enter, "Newest first")
 		b.picture("case-logs")
-		b.press("#q", "no such line"+enter, "No logs match")
+		b.press("#q-logs", "no such line"+enter, "No logs match")
 		b.until("(history.back(), true)")
 		b.see("Newest first")
 	})
@@ -96,7 +107,9 @@ func TestInChromium(t *testing.T) {
 		b.choose("#action", "resolve_incident")
 		b.press("#root_cause", "the cache crashed"+enter, "Resolved")
 		b.picture("remediate-done")
-		b.press("#reset", enter, "None yet")
+		b.press("#reset", enter, "That wipes 4 moves and your score")
+		pause()
+		b.press("#wipe", enter, "None yet")
 	})
 
 	step("diagnose and triage", func(b *browser) {
@@ -112,6 +125,7 @@ func TestInChromium(t *testing.T) {
 
 		b.visit("/play", "Start triaging")
 		b.press("#triage-seed", "3"+enter, "Next: classify")
+		pause()
 		b.press("#choice-network_issue", enter, "1. classify(network_issue)")
 		b.picture("triage")
 	})
@@ -165,14 +179,6 @@ func TestInChromium(t *testing.T) {
 		b.choose("#difficulty", "hard")
 		b.until(`!document.body.innerText.includes("cache_crash")`)
 		b.picture("cases-named")
-	})
-
-	step("fit a phone", func(b *browser) {
-		b.do(chromedp.EmulateViewport(400, 800))
-		for name, path := range map[string]string{"case": "/cases/" + id + "?truth=1&signal=traces", "play": "/play", "results": "/results/" + id} {
-			b.visit(path, "")
-			b.picture("phone-" + name)
-		}
 	})
 }
 

@@ -7,20 +7,16 @@
 package console
 
 import (
-	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
-	"html/template"
 	"io"
 	"io/fs"
 	"log"
 	"net/http"
 	"net/url"
-	"path"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +37,11 @@ type Options struct {
 	Config *config.Config
 	// Results are the results folders, which need not exist yet.
 	Results []string
+	// Baseline, if set, is a results folder to compare them with.
+	Baseline string
+	// Unwatched is how long a comparison of models goes on with no page showing it:
+	// 20 seconds, if it is 0.
+	Unwatched time.Duration
 	// Log takes what a page must not show.
 	Log io.Writer
 }
@@ -49,13 +50,18 @@ type console struct {
 	config   *config.Config
 	cases    *library
 	results  *runs
+	baseline *runs // nil without one
 	sessions *session.Store
 	tasks    *episode.Library
 	log      *log.Logger
 
-	models []model
-	// duels holds a token for each that runs, and working counts them.
-	duels   chan struct{}
+	games roster[*sitting]
+
+	models    []model
+	unwatched time.Duration
+	duels     roster[*duel]
+	// starting lets one duel start at a time, and working counts those that run.
+	starting sync.Mutex
 	working sync.WaitGroup
 }
 
@@ -63,7 +69,10 @@ type console struct {
 // returns when the agents that it started have ended.
 func Register(mux *http.ServeMux, o Options, sessions *session.Store, tasks *episode.Library) (wait func(), err error) {
 	c := &console{config: o.Config, results: &runs{dirs: o.Results}, sessions: sessions, tasks: tasks,
-		log: log.New(o.Log, "", log.Ltime), duels: make(chan struct{}, maxDuels)}
+		log: log.New(o.Log, "", log.Ltime), unwatched: cmp.Or(o.Unwatched, 20*time.Second)}
+	if o.Baseline != "" {
+		c.baseline = &runs{dirs: []string{o.Baseline}}
+	}
 	if c.cases, err = newLibrary(o.Config.Benchmark.Dataset, c.results); err != nil {
 		return nil, err
 	}
@@ -101,86 +110,6 @@ func Static() http.Handler {
 	static, _ := fs.Sub(files, "static")
 	mux.Handle("/static/{file}", http.StripPrefix("/static", http.FileServerFS(static)))
 	return mux
-}
-
-// A Page is a template of the folder pages, with what fills it.
-type Page struct {
-	Template, Title string
-	// Status is 200 if it is 0.
-	Status int
-	// Live makes the browser fetch the page again, until it is not.
-	Live bool
-	// Bare leaves out the links to the other views.
-	Bare bool
-	Data any
-	// location, if set, is where to go instead.
-	location string
-}
-
-var templates = sync.OnceValue(func() map[string]*template.Template {
-	frame := template.Must(template.New("frame.html").Funcs(template.FuncMap{
-		"line": text.Line, "lines": text.Block, "count": text.Count, "escape": url.PathEscape,
-		"list":    func(items ...string) []string { return items },
-		"choice":  func(chosen string, of []string) choice { return choice{chosen, of} },
-		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
-		"clock":   func(t schema.Time) string { return t.UTC().Format(time.TimeOnly) },
-	}).ParseFS(files, "pages/frame.html"))
-	byName := map[string]*template.Template{}
-	names, _ := fs.Glob(files, "pages/*.html")
-	for _, name := range names {
-		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(frame.Clone()).ParseFS(files, name))
-	}
-	return byName
-})
-
-// A choice is the options of a select.
-type choice struct {
-	Chosen string
-	Of     []string
-}
-
-func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if p.location != "" {
-		http.Redirect(w, r, p.location, http.StatusSeeOther)
-		return
-	}
-	var b bytes.Buffer
-	err := templates()[p.Template].Execute(&b, struct {
-		Page
-		URL address
-	}{p, address{r.URL}})
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(max(p.Status, http.StatusOK))
-	_, _ = b.WriteTo(w)
-}
-
-// An address is that of the page being rendered.
-type address struct{ *url.URL }
-
-// Get returns a parameter.
-func (a address) Get(key string) string { return a.Query().Get(key) }
-
-// Under reports whether the page belongs to a section, such as "/cases".
-func (a address) Under(section string) bool { return strings.HasPrefix(a.Path+"/", section+"/") }
-
-// With returns the address with keys set to values, or removed for an empty one.
-// It leads to the first page of a list unless it names another.
-func (a address) With(keysAndValues ...any) string {
-	q := a.Query()
-	q.Del("page")
-	for pair := range slices.Chunk(keysAndValues, 2) {
-		q.Set(fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
-	}
-	for key := range q {
-		if q.Get(key) == "" {
-			q.Del(key)
-		}
-	}
-	return strings.TrimSuffix(a.EscapedPath()+"?"+q.Encode(), "?")
 }
 
 // A handler's error becomes a page that says what went wrong.
@@ -238,24 +167,4 @@ func conditionOf(form url.Values) (c schema.Condition, err error) {
 		}
 	}
 	return c, nil
-}
-
-// A pager says which part of a list is shown, counting from 1.
-type pager struct {
-	From, To, Total int
-	Previous, Next  string
-}
-
-// paged returns the items on the page that the request asks for, or on the nearest.
-func paged[T any](r *http.Request, items []T, size int) ([]T, pager) {
-	page, _ := strconv.Atoi(r.Form.Get("page"))
-	page = max(1, min(page, (len(items)+size-1)/size))
-	p := pager{From: (page-1)*size + 1, To: min(page*size, len(items)), Total: len(items)}
-	if page > 1 {
-		p.Previous = address{r.URL}.With("page", page-1)
-	}
-	if p.To < p.Total {
-		p.Next = address{r.URL}.With("page", page+1)
-	}
-	return items[p.From-1 : p.To], p
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -40,6 +41,8 @@ type caseKey struct {
 	ID   string
 	Seed int64
 	schema.Condition
+	// Trial, if set, is the trial whose agents saw the case with these times and ids.
+	Trial string
 }
 
 // An openCase is shared between requests, and read-only.
@@ -50,7 +53,8 @@ type openCase struct {
 	// truth is nil if it was withheld.
 	truth      *schema.Truth
 	faultKinds []string
-	Named      bool
+	// Shelf is the key of its shelf, if a seed varies the case.
+	Shelf string
 	// Frozen is set if the condition is part of the case, and cannot be changed.
 	Frozen bool
 }
@@ -110,6 +114,16 @@ func (l *library) scenarios() (rows []caseRow) {
 	return rows
 }
 
+// productionPrefix, with a level, is the id of the production case that a seed gives.
+const productionPrefix = suite.Production + "-"
+
+func productionRows() (rows []caseRow) {
+	for _, level := range scenario.Levels {
+		rows = append(rows, caseRow{ID: productionPrefix + level, Difficulty: level})
+	}
+	return rows
+}
+
 // played lists the cases of the results that can be simulated again.
 func (l *library) played() (rows []caseRow) {
 	if run, err := l.results.load(); err == nil {
@@ -131,9 +145,19 @@ func (l *library) entry(id string) (dataset.Entry, bool) {
 	return dataset.Entry{}, false
 }
 
+// canOpen reports whether a case of the results is in the dataset, or can be made again.
+func (l *library) canOpen(c schema.CaseRecord) bool {
+	_, held := l.entry(c.ID)
+	return held || hasRecipe(c.Truth)
+}
+
+func plainKey(id string, c schema.Condition) caseKey {
+	return caseKey{ID: id, Seed: suite.DefaultSeed, Condition: c}
+}
+
 // keyOf reads the parameters seed, noise and missing.
 func keyOf(id string, form url.Values) (k caseKey, err error) {
-	k = caseKey{ID: id, Seed: suite.DefaultSeed}
+	k = plainKey(id, schema.Condition{})
 	if spelled := form.Get("seed"); spelled != "" {
 		if k.Seed, err = strconv.ParseInt(spelled, 10, 64); err != nil {
 			return k, refuse(http.StatusBadRequest, "the seed is %q (want a whole number)", text.Clip(spelled, 40))
@@ -147,7 +171,7 @@ func keyOf(id string, form url.Values) (k caseKey, err error) {
 func (l *library) open(k caseKey) (*openCase, error) {
 	get, kept := l.opened.Get(k)
 	if !kept {
-		get = sync.OnceValues(func() (*openCase, error) { return l.degrade(k) })
+		get = sync.OnceValues(func() (*openCase, error) { return l.derive(k) })
 		if earlier, raced, _ := l.opened.PeekOrAdd(k, get); raced {
 			get = earlier
 		}
@@ -159,7 +183,15 @@ func (l *library) open(k caseKey) (*openCase, error) {
 	return c, err
 }
 
-func (l *library) degrade(k caseKey) (*openCase, error) {
+// derive makes a case from the one that lacks its disguise, or else its noise.
+func (l *library) derive(k caseKey) (*openCase, error) {
+	if k.Trial != "" {
+		stored, err := l.open(caseKey{ID: k.ID, Seed: k.Seed, Condition: k.Condition})
+		if err != nil {
+			return nil, err
+		}
+		return stored.asSeenIn(k.Trial)
+	}
 	if k.Condition == (schema.Condition{}) {
 		return l.read(k)
 	}
@@ -182,7 +214,7 @@ func (l *library) read(k caseKey) (c *openCase, err error) {
 		}
 		return c, err
 	}
-	c.Named = l.catalogue.Scenario(k.ID) != nil
+	_, c.Shelf = l.recipe(k)
 	in, digest, err := l.simulate(k)
 	if err != nil {
 		return nil, err
@@ -199,10 +231,21 @@ func (l *library) read(k caseKey) (c *openCase, err error) {
 	return c, nil
 }
 
+// recipe says how a seed makes the case, and on which shelf it is, if it is on one.
+func (l *library) recipe(k caseKey) (r suite.Recipe, shelf string) {
+	if level, found := strings.CutPrefix(k.ID, productionPrefix); found && slices.Contains(scenario.Levels, level) {
+		return suite.Recipe{Suite: suite.Production, Difficulties: []string{level}, Seed: k.Seed}, productionShelf
+	}
+	if l.catalogue.Scenario(k.ID) != nil {
+		return suite.Recipe{Scenarios: []string{k.ID}, Seed: k.Seed}, namedShelf
+	}
+	return r, ""
+}
+
 // simulate also returns the digest that the case must have, if one is known.
 func (l *library) simulate(k caseKey) (in *scenario.Incident, digest string, err error) {
-	if l.catalogue.Scenario(k.ID) != nil {
-		s, err := suite.New(suite.Recipe{Scenarios: []string{k.ID}, Seed: k.Seed})
+	if recipe, shelf := l.recipe(k); shelf != "" {
+		s, err := suite.New(recipe)
 		if err == nil {
 			// Others may be waiting for it, so it outlives the request.
 			in, err = s.Case(context.Background(), 0)
@@ -220,6 +263,24 @@ func (l *library) simulate(k caseKey) (in *scenario.Incident, digest string, err
 
 func (c *openCase) record() schema.CaseRecord {
 	return schema.CaseRecord{ID: c.ID, Digest: c.digest, Page: c.Page, Topology: c.Topology, Truth: c.truth}
+}
+
+// address leads to the view of a case, with further keys and values.
+func (k caseKey) address(keysAndValues ...any) string {
+	all := []any{"trial", k.Trial}
+	if k.Seed != suite.DefaultSeed {
+		all = append(all, "seed", k.Seed)
+	}
+	if k.Condition != (schema.Condition{}) {
+		all = append(all, "noise", k.NoiseLevel, "missing", k.MissingRatio)
+	}
+	view := address{&url.URL{Path: "/cases/" + k.ID, RawPath: "/cases/" + url.PathEscape(k.ID)}}
+	return view.With(append(all, keysAndValues...)...)
+}
+
+// linker leads from the names of a case's nodes to their metrics.
+func (k caseKey) linker(t schema.Topology) *linker {
+	return newLinker(nodeTargets(t, func(node string) string { return k.address("node", node) + "#panel" }))
 }
 
 // Nodes lists the names of the case's nodes.

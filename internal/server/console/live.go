@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,12 +10,12 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rcabench/rcabench/internal/draw"
 	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/server/session"
-	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -24,6 +25,8 @@ type live struct {
 	task     task
 	incident *episode.Case
 	options  episode.Options
+	// noise is nil on a clean case.
+	noise *episode.Noise
 
 	episode.Episode
 	briefing string
@@ -44,8 +47,9 @@ func (c *console) newLive(ctx context.Context, t task) (_ game, err error) {
 		if open, err = c.cases.open(t.caseKey); err != nil {
 			return nil, err
 		}
-		if digest, condition := open.digest, open.Condition; condition != (schema.Condition{}) {
-			g.task.Condition, g.options.Degrade = condition, func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, digest, condition) }
+		if open.Condition != (schema.Condition{}) {
+			g.noise = &episode.Noise{Condition: open.Condition, Digest: open.digest}
+			g.task.Condition, g.options.Degrade = open.Condition, g.noise.Apply
 		}
 		if !open.Simulated() {
 			return nil, errNotLive(t.ID)
@@ -67,11 +71,26 @@ func (g *live) anew() (game, error) {
 	if err != nil {
 		return nil, refusal{err, http.StatusBadRequest}
 	}
-	return &live{console: g.console, task: g.task, incident: g.incident, options: g.options,
+	return &live{console: g.console, task: g.task, incident: g.incident, options: g.options, noise: g.noise,
 		Episode: e, briefing: e.State().Text(), started: time.Now(), keys: map[string]bool{}, last: schema.Move{Type: schema.CheckStatus}}, nil
 }
 
 func (g *live) Done() bool { return g.State().Done() }
+
+// checkFilled refuses a built action with a blank where it needs a value, which the
+// episode would count as a step.
+func (g *live) checkFilled(form url.Values) error {
+	needed, tools := []string{"value"}, episode.Tools(g.options.Guard)
+	if i := slices.IndexFunc(tools, func(t episode.Tool) bool { return t.Name == form.Get("action_type") }); i >= 0 {
+		needed = tools[i].Args[:tools[i].Needs]
+	}
+	for _, name := range needed {
+		if field(form, name) == "" {
+			return refuse(http.StatusBadRequest, "fill in the %s: no step was spent", strings.ReplaceAll(name, "_", " "))
+		}
+	}
+	return nil
+}
 
 func (g *live) move(_ context.Context, form url.Values) error {
 	var action any = field(form, "raw")
@@ -81,17 +100,25 @@ func (g *live) move(_ context.Context, form url.Values) error {
 		if value := field(form, "value"); value != "" {
 			g.last.Value = value
 		}
+		if err := g.checkFilled(form); err != nil {
+			return err
+		}
 		action = g.last
 	} else if action == "" {
 		return refuse(http.StatusBadRequest, "write an action, or build one")
 	}
+	before := g.State()
 	reward, err := g.Act(action)
 	if err != nil {
 		return err
 	}
 	state := g.State()
 	if s := state.Situation; s != nil {
-		g.turns = append(g.turns, turn{Number: len(g.turns) + 1, Asked: *s.LastAction, Reply: s.Text})
+		played := turn{Asked: *s.LastAction, Reply: s.Text}
+		if s.Step > before.Situation.Step {
+			played.Number = s.Step
+		}
+		g.turns = append(g.turns, played)
 		for key := range s.LastResult.Details.Settings {
 			g.keys[key] = true
 		}
@@ -115,28 +142,68 @@ func (g *live) move(_ context.Context, form url.Values) error {
 	return err
 }
 
-func (g *live) page() (Page, error) {
+// A liveView is what the pages of both kinds of episode show.
+type liveView struct {
+	gameView
+	Verdict      string
+	Parts        []schema.Reward
+	Budget, Left int
+}
+
+func (g *live) page(here address) Page {
 	state, played := g.State(), g.Trajectory()
-	data := map[string]any{"Task": g.task, "Turns": newestFirst(g.turns), "Story": g.story, "Played": played, "Parts": partsOf(played.Outcome)}
-	if t := state.Ticket; t != nil {
-		e := g.Episode.(*episode.Triage)
-		data["Ticket"], data["Rule"], data["Grade"] = t, episode.SeverityRule, e.Grade()
-		data["Budget"], data["Left"] = e.Budget(), e.Budget()-len(t.History)
-		return Page{Template: "triage", Title: "Triage", Data: data}, nil
+	choose := func(node string) string { return here.With("service", node, "stale", "") + "#move" }
+	if state.Ticket != nil {
+		// A triage has no node to choose.
+		choose = func(string) string { return "" }
 	}
-	s := state.Situation
-	var targets []string
-	for _, n := range s.Topology.Nodes {
-		for _, in := range n.Instances {
-			targets = append(targets, in.Name)
-		}
+	v := liveView{gameView: viewOf(g.task, g.incident.Frozen(), g.turns, g.story, choose), Verdict: verdictOf(state, played.Outcome), Parts: partsOf(played.Outcome)}
+	v.Played = &played
+	if state.Ticket != nil {
+		return g.triagePage(v, state.Ticket)
 	}
-	maps.Copy(data, map[string]any{
-		"Situation": s, "Budget": s.Step + s.StepsRemaining, "Briefing": g.briefing, "Tools": episode.Tools(g.options.Guard), "Last": g.last,
-		"Nodes": nodeNames(s.Topology), "Instances": targets, "Keys": slices.Sorted(maps.Keys(g.keys)),
-		"Graph": template.HTML(draw.Graph(s.Topology, draw.Marks{Page: s.Page.Node, Limit: graphNodes})),
-	})
-	return Page{Template: "remediation", Title: "Remediate", Data: data}, nil
+	return g.remediationPage(v, state.Situation, here)
+}
+
+func (g *live) triagePage(v liveView, t *schema.Ticket) Page {
+	e := g.Episode.(*episode.Triage)
+	v.Budget, v.Left = e.Budget(), e.Budget()-len(t.History)
+	return Page{Template: "triage", Title: "Triage", Data: struct {
+		liveView
+		Ticket *schema.Ticket
+		Rule   string
+		Grade  episode.Grade
+	}{v, t, episode.SeverityRule, e.Grade()}}
+}
+
+func (g *live) remediationPage(v liveView, s *schema.Situation, here address) Page {
+	v.Page, v.Budget, v.Left = s.Page, s.Step+s.StepsRemaining, s.StepsRemaining
+	return Page{Template: "remediation", Title: "Remediate", Data: struct {
+		liveView
+		Situation                 *schema.Situation
+		Briefing, Action, Service string
+		Tools                     []episode.Tool
+		Nodes, Instances, Keys    []string
+		Graph                     graph
+	}{
+		liveView: v, Situation: s, Briefing: g.briefing, Action: g.last.Type, Service: cmp.Or(here.Get("service"), g.last.Service, s.Page.Node),
+		Tools: episode.Tools(g.options.Guard), Nodes: nodeNames(s.Topology), Instances: slices.Sorted(maps.Keys(instancesOf(s.Topology))),
+		Keys: slices.Sorted(maps.Keys(g.keys)), Graph: graphOf(s.Topology, draw.Marks{Page: s.Page.Node}, here, v.Links),
+	}}
+}
+
+// verdictOf says how an episode ended. A triage can resolve its alert at a second try,
+// and still fail.
+func verdictOf(state schema.State, outcome *schema.Episode) string {
+	switch {
+	case outcome == nil:
+		return ""
+	case outcome.Success:
+		return "Resolved"
+	case state.Ticket != nil && state.Ticket.Status == "resolved":
+		return "Resolved, but after a mistake: " + outcome.Failure
+	}
+	return "Not resolved: " + outcome.Failure
 }
 
 // partsOf adds up the gains and penalties of each name.
@@ -156,8 +223,14 @@ func partsOf(outcome *schema.Episode) (parts []schema.Reward) {
 
 func (c *console) saveTrajectory(w http.ResponseWriter, r *http.Request) {
 	var data []byte
-	err := session.Use(c.sessions, r.PathValue("id"), func(g *live) (err error) {
-		data, err = json.MarshalIndent(g.Trajectory(), "", "  ")
+	err := session.Use(c.sessions, r.PathValue("id"), func(s *sitting) (err error) {
+		g, isEpisode := s.game.(*live)
+		if !isEpisode {
+			return refuse(http.StatusNotFound, "only a remediation or a triage has a trajectory")
+		}
+		played := g.Trajectory()
+		played.Noise = g.noise
+		data, err = json.MarshalIndent(played, "", "  ")
 		return err
 	})
 	if err != nil {

@@ -23,7 +23,7 @@ type game interface {
 	session.Session
 	// move takes what a form of the game's page sent.
 	move(ctx context.Context, form url.Values) error
-	page() (Page, error)
+	page(here address) Page
 	// anew returns the same task from its start.
 	anew() (game, error)
 }
@@ -81,61 +81,46 @@ func (c *console) taskOf(form url.Values) (t task, err error) {
 	return t, nil
 }
 
+const listedGames = 20
+
 func (c *console) offerGames(r *http.Request) (Page, error) {
-	return Page{Template: "play", Title: "Play", Data: map[string]any{"Picker": c.picker(r.Form.Get("case")), "Rounds": c.rounds()}}, nil
+	games := c.games.list()
+	data := map[string]any{"Picker": c.picker(r.Form.Get("case")), "Rounds": c.rounds(), "Games": games[:min(len(games), listedGames)]}
+	return Page{Template: "play", Title: "Play", Data: data}, nil
 }
 
 // rounds is the budget of the configured agent.
 func (c *console) rounds() int { return c.config.Guest("", you).Rounds() }
 
-func (c *console) startGame(r *http.Request) (Page, error) {
-	t, err := c.taskOf(r.Form)
-	if err != nil {
-		return Page{}, err
-	}
-	id := session.NewID()
-	if err := c.sessions.Room(id); err != nil {
-		return Page{}, err
-	}
-	var g game
-	if t.Mode == schema.Diagnose {
-		g, err = c.newDiagnosis(t)
-	} else {
-		g, err = c.newLive(r.Context(), t)
-	}
-	if err != nil {
-		return Page{}, err
-	}
-	return Page{location: "/play/" + id}, c.sessions.Put(id, g)
+// A gameView is what the pages of all games show.
+type gameView struct {
+	Task task
+	Page schema.Alert
+	// Links choose a node for the next move. Once the game is over, they and
+	// Telemetry lead to the case.
+	Links     *linker
+	Telemetry string
+	Turns     []turn
+	// Story is set once the game is over, and Played for an episode.
+	Story  template.HTML
+	Played *episode.Trajectory
 }
 
-func (c *console) showGame(r *http.Request) (p Page, err error) {
-	err = session.Use(c.sessions, r.PathValue("id"), func(g game) error {
-		p, err = g.page()
-		return err
-	})
-	return p, err
-}
-
-func (c *console) playGame(r *http.Request) (Page, error) {
-	id := r.PathValue("id")
-	return Page{location: "/play/" + url.PathEscape(id)}, session.Use(c.sessions, id, func(g game) error {
-		switch {
-		case r.Form.Has("reset"):
-			fresh, err := g.anew()
-			if err != nil {
-				return err
-			}
-			return c.sessions.Put(id, fresh)
-		case g.Done():
-			return refuse(http.StatusConflict, "this game is over: reload the page to see how it went, or to play again")
-		}
-		return g.move(r.Context(), r.Form)
-	})
+// viewOf takes the address that chooses a node in the game's form.
+func viewOf(t task, c schema.Case, turns []turn, story template.HTML, choose func(node string) string) gameView {
+	v := gameView{Task: t, Page: c.Page, Turns: newestFirst(turns), Story: story}
+	switch {
+	case story == "":
+		v.Links = newLinker(nodeTargets(c.Topology, choose))
+	case t.ID != "":
+		v.Links, v.Telemetry = t.linker(c.Topology), t.address("truth", 1)
+	}
+	return v
 }
 
 // A turn is a request or an action, and what came back.
 type turn struct {
+	// Number is that of the step that it spent, or 0 if it was free.
 	Number       int
 	Asked, Reply string
 	// Reward is shown where it is known at once.

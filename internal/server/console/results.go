@@ -5,83 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
-	"io/fs"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
-	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
 )
-
-// runs reads the results folders, and again whenever a file in them has changed.
-type runs struct {
-	dirs []string
-
-	mu    sync.Mutex
-	stamp string
-	last  *loadedRun
-}
-
-// A loadedRun has no steps, and is read-only.
-type loadedRun struct {
-	*schema.Results
-	// scores is nil if unscored says why there are none.
-	scores   *metrics.Scores
-	unscored error
-	summary  func() (template.HTML, error)
-}
-
-var errNoResults = errors.New("there are no results yet")
-
-func (rs *runs) load() (*loadedRun, error) {
-	var stamp strings.Builder
-	for _, dir := range rs.dirs {
-		// The last element follows a link. What cannot be read, Load reports.
-		_ = filepath.WalkDir(dir+string(filepath.Separator)+".", func(path string, d fs.DirEntry, err error) error {
-			if err == nil && !d.IsDir() {
-				if info, err := d.Info(); err == nil {
-					fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
-				}
-			}
-			return nil
-		})
-	}
-	if stamp.Len() == 0 {
-		return nil, errNoResults
-	}
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if stamp.String() == rs.stamp {
-		return rs.last, nil
-	}
-	r, err := results.Load(rs.dirs, false)
-	if err != nil {
-		return nil, err
-	}
-	run := &loadedRun{Results: r, summary: sync.OnceValues(func() (template.HTML, error) {
-		var b strings.Builder
-		err := report.SummaryHTML(&b, r)
-		return template.HTML(b.String()), err
-	})}
-	run.scores, run.unscored = metrics.Score(r)
-	rs.stamp, rs.last = stamp.String(), run
-	return run, nil
-}
-
-func (run *loadedRun) record(id string) (schema.CaseRecord, bool) {
-	if i := slices.IndexFunc(run.Cases, func(c schema.CaseRecord) bool { return c.ID == id }); i >= 0 {
-		return run.Cases[i], true
-	}
-	return schema.CaseRecord{}, false
-}
 
 // A cut is one condition and repeat of a run: there, an agent has one trial a case.
 type cut struct {
@@ -91,14 +25,16 @@ type cut struct {
 	key               schema.TrialKey
 }
 
+func conditionName(c schema.Condition) string {
+	return fmt.Sprintf("noise %v, missing %v", c.NoiseLevel, c.MissingRatio)
+}
+
 // cutOf reads the parameters condition and repeat. The last condition is the
 // default, since the headline figures are those of degraded trials.
 func (run *loadedRun) cutOf(form url.Values) (c cut) {
-	for _, a := range run.Agents {
-		c.Agents = append(c.Agents, a.Name)
-	}
+	c.Agents = run.agentNames()
 	for i, condition := range run.Conditions {
-		name := fmt.Sprintf("noise %v, missing %v", condition.NoiseLevel, condition.MissingRatio)
+		name := conditionName(condition)
 		if c.Conditions = append(c.Conditions, name); i == 0 || c.Condition != form.Get("condition") {
 			c.Condition, c.key.Condition = name, condition
 		}
@@ -119,8 +55,18 @@ func (c cut) Link(id string, agents ...string) string {
 	return "/results/" + url.PathEscape(id) + "?" + url.Values{"agent": agents, "condition": {c.Condition}, "repeat": {c.Repeat}}.Encode()
 }
 
+// pairLink leads to a trial beside the baseline's.
+func pairLink(p report.Pair) string {
+	now := cut{Condition: conditionName(p.Now.Condition), Repeat: strconv.Itoa(p.Now.Repeat)}
+	return now.Link(p.Case, p.Now.Agent) + "&" + url.Values{"before": {p.Before.Agent}, "before-repeat": {strconv.Itoa(p.Before.Repeat)}}.Encode()
+}
+
 // A verdict is a trial in a word or two. Class is "right", "wrong" or "faint".
-type verdict struct{ Agent, Class, Text, Mistake string }
+type verdict struct {
+	Agent, Class, Text, Mistake string
+	// Change is "broken" or "fixed" since the baseline, and Both then leads to both trials.
+	Change, Both string
+}
 
 func (run *loadedRun) verdict(i int) verdict {
 	t := run.Trials[i]
@@ -146,110 +92,95 @@ type trialRow struct {
 	Verdicts []verdict
 }
 
-func (run *loadedRun) rows(c cut, show string) (rows []trialRow) {
+// rows has the cases that show asks for: those that "missed:AGENT" missed, that some agent
+// "missed", that "split" the agents, or that are "broken" or "fixed". A verdict that
+// changed since the baseline leads to both trials.
+func (run *loadedRun) rows(c cut, show string, changed []report.Pair) (rows []trialRow) {
 	verdicts := map[[2]string]verdict{}
 	for i, t := range run.Trials {
 		if t.Condition == c.key.Condition && t.Repeat == c.key.Repeat {
 			verdicts[[2]string{t.Digest, t.Agent}] = run.verdict(i)
 		}
 	}
+	for _, p := range changed {
+		if key := [2]string{p.Now.Digest, p.Now.Agent}; p.Now.Condition == c.key.Condition {
+			v := verdicts[key]
+			v.Change, v.Both = "fixed", pairLink(p)
+			if p.Broken {
+				v.Change = "broken"
+			}
+			verdicts[key] = v
+		}
+	}
 	for _, record := range run.Cases {
-		row, seen := trialRow{caseRow: rowOf(record)}, map[string]bool{}
+		row, is := trialRow{caseRow: rowOf(record)}, map[string]bool{}
 		for _, a := range run.Agents {
 			v := verdicts[[2]string{record.Digest, a.Name}]
-			row.Verdicts, seen[v.Class] = append(row.Verdicts, v), seen[v.Class] || !a.Ceiling
+			row.Verdicts = append(row.Verdicts, v)
+			is[v.Change], is["missed:"+a.Name] = true, v.Class == "wrong"
+			is[v.Class] = is[v.Class] || !a.Ceiling
 		}
-		if show == "" || seen["wrong"] && (show == "missed" || seen["right"]) {
+		is["missed"], is["split"] = is["wrong"], is["wrong"] && is["right"]
+		if show == "" || is[show] {
 			rows = append(rows, row)
 		}
 	}
 	return rows
 }
 
+type resultsView struct {
+	Dirs, Baseline string
+	Empty, Running bool
+	Absent         []results.Shard
+	// Trouble says why there is no summary, and NoBaseline why it is without the baseline.
+	Trouble, NoBaseline error
+	Summary             template.HTML
+	cut
+	Columns []schema.AgentRecord
+	Rows    []trialRow
+	Pager   pager
+}
+
 func (c *console) showResults(r *http.Request) (Page, error) {
-	v := struct {
-		Dirs     string
-		Empty    bool
-		Unscored error
-		Summary  template.HTML
-		cut
-		Columns []schema.AgentRecord
-		Rows    []trialRow
-		Pager   pager
-	}{Dirs: strings.Join(c.results.dirs, ", ")}
+	v := &resultsView{Dirs: strings.Join(c.results.dirs, ", ")}
+	p := Page{Template: "results", Title: "Results", Data: v}
 	run, err := c.results.load()
+	if errors.Is(err, results.ErrNoResults) {
+		v.Empty = true
+		return p, nil
+	} else if err != nil {
+		return p, err
+	}
+	v.Running, v.Absent = run.running, run.Absent
+	options := report.Options{Running: run.running, PairLink: pairLink}
+	var changed []report.Pair
+	if c.baseline != nil && run.unscored == nil {
+		v.Baseline = c.baseline.dirs[0]
+		changed, v.NoBaseline = c.compare(run, &options)
+	}
 	switch {
-	case errors.Is(err, errNoResults):
-		v.Empty, err = true, nil
-	case err != nil:
 	case r.Form.Get("view") == "trials":
 		v.cut, v.Columns = run.cutOf(r.Form), run.Agents
-		v.Rows, v.Pager = paged(r, run.rows(v.cut, r.Form.Get("show")), rowsOnPage)
+		v.Rows, v.Pager = paged(r, run.rows(v.cut, r.Form.Get("show"), changed), rowsOnPage)
 	case run.unscored != nil:
-		v.Unscored = run.unscored
+		v.Trouble = run.unscored
 	default:
-		v.Summary, err = run.summary()
+		v.Summary, err = c.summary(run, options)
 	}
-	return Page{Template: "results", Title: "Results", Data: v}, err
+	return p, err
 }
 
-// A side is one agent's trial, told step by step.
-type side struct {
-	Agent string
-	Story template.HTML
-}
-
-func (c *console) showTrials(r *http.Request) (Page, error) {
-	run, err := c.results.load()
-	if errors.Is(err, errNoResults) {
-		return Page{location: "/results"}, nil
-	} else if err != nil {
-		return Page{}, err
-	}
-	record, ok := run.record(r.PathValue("id"))
-	if !ok {
-		return Page{}, refuse(http.StatusNotFound, "the results have no case %q: choose one under Results", text.Clip(r.PathValue("id"), 80))
-	}
-	v := struct {
-		Row caseRow
-		cut
-		Sides []side
-		// Telemetry leads to the case, if it can be opened.
-		Telemetry string
-	}{Row: rowOf(record), cut: run.cutOf(r.Form)}
-	if _, held := c.cases.entry(record.ID); held || hasRecipe(record.Truth) {
-		v.Telemetry = fmt.Sprintf("/cases/%s?noise=%v&missing=%v", url.PathEscape(record.ID), v.key.NoiseLevel, v.key.MissingRatio)
-	}
-	agents := slices.DeleteFunc(r.Form["agent"], func(name string) bool { return name == "" })
-	if len(agents) == 0 {
-		agents = v.Agents
-	}
-	var keys []schema.TrialKey
-	for _, name := range agents[:min(2, len(agents))] {
-		if !slices.Contains(v.Agents, name) {
-			return Page{}, refuse(http.StatusNotFound, "no agent is named %q (want %s)", text.Clip(name, 80), text.Or(v.Agents))
-		}
-		key := v.key
-		key.Agent, key.Digest = name, record.Digest
-		keys, v.Sides = append(keys, key), append(v.Sides, side{Agent: name})
-	}
-	trials, err := results.LoadSteps(c.results.dirs, keys)
+// compare sets the baseline in options, if the run can be compared with it.
+func (c *console) compare(run *loadedRun, options *report.Options) ([]report.Pair, error) {
+	base, err := c.baseline.load()
 	if err != nil {
-		return Page{}, err
+		return nil, err
 	}
-	for i, key := range keys {
-		if at := slices.IndexFunc(trials, func(t schema.Trial) bool { return t.TrialKey == key }); at >= 0 {
-			if v.Sides[i].Story, err = tell(run.Results, trials[at]); err != nil {
-				return Page{}, err
-			}
-		}
+	with := *options
+	with.Baseline = base.Results
+	changed, err := report.ChangedCases(run.Results, with)
+	if err == nil {
+		*options = with
 	}
-	return Page{Template: "trials", Title: "Trials of " + record.ID, Data: v}, nil
-}
-
-// tell scores a trial and explains it, as the HTML report does.
-func tell(r *schema.Results, t schema.Trial) (template.HTML, error) {
-	var b strings.Builder
-	err := report.ExplainHTML(&b, r, t)
-	return template.HTML(b.String()), err
+	return changed, err
 }
