@@ -97,7 +97,7 @@ func (c *checker) subject(sel selection) string {
 	if sel.Condition == clean {
 		return c.name(sel.Agent)
 	}
-	return c.name(sel.Agent) + " (" + conditionText(sel.Condition) + ")"
+	return c.name(sel.Agent) + " (" + text.Condition(sel.Condition) + ")"
 }
 
 func (c *checker) thresholds() error {

@@ -95,7 +95,7 @@ func storyOf(r *schema.Results, t schema.Trial) (*story, error) {
 func newStory(c schema.CaseRecord, t *schema.Trial) *story {
 	shift := time.Duration(t.ShiftSeconds) * time.Second
 	st := &story{record: c, Answer: answerPassage(t), Truth: truthPassage(c.Truth, shift)}
-	st.Page.Title = fmt.Sprintf("Case %s, agent %s, %s, repeat %d", c.ID, t.Agent, conditionText(t.Condition), t.Repeat)
+	st.Page.Title = fmt.Sprintf("Case %s, agent %s, %s, repeat %d", c.ID, t.Agent, text.Condition(t.Condition), t.Repeat)
 	st.Page.line("page", "%s on %s at %s", c.Page.Name, cmp.Or(c.Page.Node, "no node"), clock(c.Page.Time.Add(shift)))
 	st.Page.line("spent", "%s", spentText(t))
 	if t.EvidenceLost {

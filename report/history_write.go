@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/draw"
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -37,7 +38,7 @@ func (s subject) name() string {
 	if s.Condition == clean {
 		return s.Agent
 	}
-	return s.Agent + " (" + conditionText(s.Condition) + ")"
+	return s.Agent + " (" + text.Condition(s.Condition) + ")"
 }
 
 func (h *History) writeTables(w *bufio.Writer, trends []*trend) error {

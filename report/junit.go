@@ -59,7 +59,7 @@ func writeJUnit(w *bufio.Writer, s *summary) error {
 		doc.Tests, doc.Failures, doc.Errors = doc.Tests+suite.Tests, doc.Failures+suite.Failures, doc.Errors+suite.Errors
 	}
 	for _, sel := range s.all {
-		add(fmt.Sprintf("%s (%s)", sel.Agent, conditionText(sel.Condition)), each(s.trials[sel], s.junitCase))
+		add(fmt.Sprintf("%s (%s)", sel.Agent, text.Condition(sel.Condition)), each(s.trials[sel], s.junitCase))
 	}
 	for _, a := range s.Agents {
 		if missing, _ := s.unscored(a); missing > 0 {

@@ -73,7 +73,7 @@ func (s *summary) lastRows() (rows []selection, under string, name func(selectio
 		}
 	}
 	if conditions := conditionsOf(rows); len(conditions) == 1 {
-		return rows, ", " + conditionText(conditions[0]), func(sel selection) string { return s.name(sel.Agent) }
+		return rows, ", " + text.Condition(conditions[0]), func(sel selection) string { return s.name(sel.Agent) }
 	}
 	return rows, "", s.label
 }
@@ -114,7 +114,7 @@ func (s *summary) conditionPlot(setting string, of func(*schema.Condition) *floa
 		return sel
 	}
 	for _, held := range conditionsOf(each(s.all, rest)) {
-		panel := draw.Panel{Caption: "With " + conditionText(held)}
+		panel := draw.Panel{Caption: "With " + text.Condition(held)}
 		if held == clean {
 			panel.Caption = "With nothing else degraded"
 		}

@@ -218,26 +218,15 @@ func (r *run) label(sel selection) string {
 
 func (r *run) under(c schema.Condition) string {
 	if slices.ContainsFunc(r.rows, func(sel selection) bool { return sel.Condition != c }) {
-		return " (" + conditionText(c) + ")"
+		return " (" + text.Condition(c) + ")"
 	}
 	return ""
-}
-
-func conditionText(c schema.Condition) string {
-	var parts []string
-	if c.NoiseLevel != 0 {
-		parts = append(parts, fmt.Sprint("noise ", c.NoiseLevel))
-	}
-	if c.MissingRatio != 0 {
-		parts = append(parts, fmt.Sprint("missing ", c.MissingRatio))
-	}
-	return cmp.Or(strings.Join(parts, ", "), "clean")
 }
 
 func conditionsText(conditions []schema.Condition) string {
 	var parts []string
 	for _, c := range conditions {
-		parts = append(parts, conditionText(c))
+		parts = append(parts, text.Condition(c))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -53,7 +54,7 @@ func (s *summary) glanceTable() table {
 		t.add(s.name(p.Agent), number(s.headline, p.score), behind, cmp.Or(s.spending(p.selection), "under a second"))
 	}
 	if len(s.standings) > 1 {
-		t.notef("This is under the last of %d conditions: %s.", len(s.standings), conditionText(st.places[0].Condition))
+		t.notef("This is under the last of %d conditions: %s.", len(s.standings), text.Condition(st.places[0].Condition))
 	}
 	return t
 }
@@ -195,7 +196,7 @@ func (s *summary) conditionTable() table {
 	if len(s.Conditions) > 1 {
 		agents := s.sideBySide(&t, "condition", "cases", "floor")
 		for _, c := range s.Conditions {
-			s.addAcross(&t, conditionText(c), agents, selection{Condition: c}, s.headline)
+			s.addAcross(&t, text.Condition(c), agents, selection{Condition: c}, s.headline)
 		}
 	}
 	var lost []string
@@ -205,7 +206,7 @@ func (s *summary) conditionTable() table {
 			cases = max(cases, s.tally(selection{Agent: a.Name, Condition: c}).EvidenceLost)
 		}
 		if cases > 0 || c.MissingRatio > 0 {
-			lost = append(lost, fmt.Sprintf("%d of %d (%s)", cases, len(s.Cases), conditionText(c)))
+			lost = append(lost, fmt.Sprintf("%d of %d (%s)", cases, len(s.Cases), text.Condition(c)))
 		}
 	}
 	if len(lost) > 0 {

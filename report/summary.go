@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -187,7 +188,7 @@ func (s *summary) setting() string {
 		line += fmt.Sprintf(", %d repeats", s.Repeats)
 	}
 	if conditions := conditionsOf(s.rows); len(conditions) == 1 {
-		line += ", " + conditionText(conditions[0])
+		line += ", " + text.Condition(conditions[0])
 	}
 	if mode := s.scores.Mode(); mode != schema.Diagnose {
 		return fmt.Sprintf("%s, mode %s. Brackets hold 95%% intervals.", line, mode)

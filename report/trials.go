@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -41,7 +42,7 @@ func (s *summary) statusTable() table {
 		}
 		row := []string{s.name(sel.Agent)}
 		if len(s.Conditions) > 1 {
-			row[0] += " (" + conditionText(sel.Condition) + ")"
+			row[0] += " (" + text.Condition(sel.Condition) + ")"
 		}
 		for _, status := range statuses {
 			row = append(row, strconv.Itoa(sum.Statuses[status]))

@@ -24,7 +24,7 @@ func (s *summary) opening() string {
 	if conditions := conditionsOf(s.rows); len(conditions) > 1 {
 		line += fmt.Sprintf(" under %d conditions", len(conditions))
 	} else if len(conditions) == 1 && conditions[0] != clean {
-		line += " with " + conditionText(conditions[0])
+		line += " with " + text.Condition(conditions[0])
 	}
 	line += wrap(", made on ", runsText(s.Runs), "") + "."
 	if s.base != s.run {
