@@ -27,6 +27,7 @@ type serveFlags struct {
 	server.Options
 	config             *config.Flags
 	results            []string
+	baseline           *gateFlags
 	apiOnly, followsIn bool
 	caseID             string
 	condition          schema.Condition
@@ -46,6 +47,7 @@ With --case it instead serves one case of a dataset through the Prometheus, Loki
 Jaeger and Alertmanager APIs, on loopback only.`,
 		Example: `  rcabench serve
   rcabench serve --dataset incidents --input results
+  rcabench serve --input results --baseline main-results
   rcabench serve --adapter llm --model small,large
   RCABENCH_TOKEN=$(openssl rand -hex 16) rcabench serve --api-only --listen 0.0.0.0:8000
   rcabench serve --dataset incidents --case 3fa9`,
@@ -63,6 +65,8 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 		set.AddFlag(all.Lookup(name))
 	}
 	set.StringArrayVar(&f.results, "input", nil, "show the results in this `DIR`; repeat to set runs side by side (default: where run writes)")
+	f.baseline = newGateFlags(set)
+	set.StringArrayVar(&f.baseline.baseline, "baseline", nil, "compare the results with the earlier run in this `DIR`")
 	set.BoolVar(&f.apiOnly, "api-only", false, "serve episodes without the console, in which a client could look up the truth")
 	set.StringSliceVar(&f.Hosts, "allow-host", nil, "also answer to these host `NAMES`")
 	set.IntVar(&f.MaxSessions, "max-sessions", server.DefaultMaxSessions, "keep at most `N` episodes and games in progress")
@@ -71,7 +75,7 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 	set.StringVar(&f.caseID, "case", "", "replay the case with this `ID`, or the start of it")
 	set.Float64Var(&f.condition.NoiseLevel, "noise-level", 0, "with --case, add this `LEVEL` of noise")
 	set.Float64Var(&f.condition.MissingRatio, "missing-data-ratio", 0, "with --case, drop this `SHARE` of the rows")
-	for _, name := range append(consoleFlags, "input", "case") {
+	for _, name := range append(consoleFlags, "input", "baseline", "case") {
 		cmd.MarkFlagsMutuallyExclusive("api-only", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -152,6 +156,9 @@ func (f *serveFlags) addConsole(stderr io.Writer) error {
 	if len(f.results) == 0 {
 		f.results = []string{cfg.Output()}
 	}
-	f.Console = &console.Options{Config: cfg, Results: f.results, Log: stderr}
-	return nil
+	f.Console = &console.Options{Config: cfg, Results: f.results, Baseline: f.baseline.baseline, Log: stderr}
+	if len(f.Console.Baseline) > 0 {
+		f.Console.Gate, err = f.baseline.load(cfg)
+	}
+	return err
 }

@@ -148,7 +148,7 @@ func (ch Chart) SVG() string {
 	if ch.History.Start != 0 {
 		seam := left + width*historyWidth
 		c.rule(seam, top, seam, top+height, `stroke="`+grey+`"`)
-		c.text(seam-4, top-2, faint+`text-anchor="end" font-size="9"`, "history, compressed")
+		c.text(seam-4, top-2, faint+`text-anchor="end" font-size="9"`, "compressed, from "+ch.History.Start.UTC().Format("15:04"))
 	}
 	for _, t := range ch.Changes {
 		c.printf(`<path class="change" fill="%s" d="M%.1f %.0fl-3 5h6z"/>`, grey, x(t), top+height)

@@ -14,7 +14,7 @@ import (
 )
 
 // withLeads adds to a sample what an investigation can stumble on. Its first request
-// succeeds though one call fails, and 2 of its 16 error lines have a trace.
+// succeeds though one call fails, and 2 of its 20 error lines have a trace.
 func withLeads(b *schema.Bundle, _ *schema.Truth) {
 	for _, name := range []string{"ingest", "inventory", "notification", "thumbnails", "reviews", "orders", "email", "vouchers"} {
 		b.Topology.Nodes = append(b.Topology.Nodes, schema.Node{Name: name, Kind: schema.Service})
@@ -41,6 +41,7 @@ func asImported(b *schema.Bundle, truth *schema.Truth) {
 	}
 	const later = 150 * 24 * time.Hour
 	b.Reference = schema.Window{Start: b.Incident.End.Add(later), End: b.Incident.End.Add(later + time.Hour)}
+	b.Format = 2
 	b.Page.Node, b.Alerts, b.Traces, b.Logs, b.Lacks = "", nil, nil, nil, []schema.Signal{schema.Traces, schema.Logs}
 	*truth = schema.Truth{RootCauses: truth.RootCauses}
 }
@@ -111,7 +112,7 @@ func followingALead(t *testing.T, b *browser) {
 	})
 
 	b.step("from a line to its trace", url, func(b *browser) {
-		b.visit(page+"?signal=logs&level=error", "Traces are sampled: about 1% of requests have one. Of 16 matching lines, 2 can be followed")
+		b.visit(page+"?signal=logs&level=error", "Traces are sampled: about 1% of requests have one. Of 20 matching lines, 2 can be followed")
 		b.click("#traced", "")
 		b.until(`document.querySelectorAll(".logs tbody tr").length === 2`)
 		b.click("a.trace", "")

@@ -5,6 +5,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,7 +18,7 @@ import (
 )
 
 // A lossyLine stands before a server. It passes every request on, and loses as many
-// replies as lose says.
+// pages as lose says.
 type lossyLine struct {
 	url  string
 	lose atomic.Int32
@@ -27,7 +29,7 @@ func lossyLineTo(c *client) *lossyLine {
 	must(c, err)
 	line, proxy := &lossyLine{}, httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if line.lose.Load() == 0 {
+		if line.lose.Load() == 0 || strings.HasPrefix(r.URL.Path, "/static/") {
 			proxy.ServeHTTP(w, r)
 			return
 		}
@@ -137,7 +139,7 @@ func playing(t *testing.T, b *browser) {
 		c.want(200, "GET /reset?seed=3", "")
 		best := decode[struct{ Actions []map[string]string }](b, c.want(200, "GET /baseline", ""))
 		begin(b, "mode=triage&seed=3")
-		wrong := map[bool]string{true: "network_issue", false: "cpu_issue"}[best.Actions[0]["value"] == "cpu_issue"]
+		wrong := episode.Classes[(slices.Index(episode.Classes, best.Actions[0]["value"])+1)%len(episode.Classes)]
 		b.press("#raw", "classify("+wrong+")"+enter, "wrong value")
 		for _, move := range best.Actions {
 			spelled := move["action_type"] + "(" + move["value"] + ")"

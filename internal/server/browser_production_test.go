@@ -73,14 +73,14 @@ func productionCases(t *testing.T, b *browser) {
 	})
 
 	b.step("history and slices", url, func(b *browser) {
-		b.visit(page+"?node=payment-db", "history, compressed")
+		b.visit(page+"?node=payment-db", "compressed, from 08:00")
 		b.until(`document.querySelectorAll(".charts .change").length === 4`)
 		b.visit(page+"?slice=zone", "by zone")
 		b.until(`document.querySelectorAll("figure").length === 1 && /zone=east.*zone=west/.test(document.querySelector("figure").textContent)`)
 		b.choose("#slice", "zone=west")
 		b.until(`!document.querySelector("figure").textContent.includes("zone=east")`)
 		b.click("#tab-traces", "")
-		b.until(`document.querySelectorAll(".picks a").length === 4 && ` + says("#waterfall", "zone=west"))
+		b.until(`document.querySelectorAll(".picks a").length === 5 && ` + says("#waterfall", "zone=west"))
 		b.click("#tab-logs", "")
 		b.until(`document.querySelectorAll(".logs tbody tr").length === 1 && ` + says(".logs", "\n\tat com.example"))
 		b.click("#tab-objects", "")

@@ -2,11 +2,13 @@ package server
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/rcabench/rcabench/internal/run"
 	"github.com/rcabench/rcabench/internal/run/results"
 )
 
@@ -58,7 +60,7 @@ func readingResults(t *testing.T, b *browser) {
 	b.step("a trial's telemetry has its times and ids", both, func(b *browser) {
 		b.visit("/results/"+ids[0]+"?agent=tracewalk", "Requests")
 		b.until(`(sessionStorage.time = /on gateway at \S+ (\S+) UTC/.exec(document.body.innerText)[1]) !== "09:07:30"`)
-		b.until(`sessionStorage.trace = /trace ([0-9a-f]{32})/.exec(document.body.textContent)[1]`)
+		b.until(`sessionStorage.trace = /[0-9a-f]{32}/.exec(document.body.textContent)[0]`)
 		b.click("#telemetry", "")
 		b.see("Times and trace ids are those that the agents saw")
 		b.until(`document.querySelector(".paged").innerText.includes(sessionStorage.time)`)
@@ -85,7 +87,8 @@ func readingResults(t *testing.T, b *browser) {
 	must(t, os.Mkdir(filepath.Join(shards, "2"), 0o777))
 	b.step("a shard that has not started", serve(shards), func(b *browser) {
 		b.visit("/results", "No run is here yet")
-		play(t, data, filepath.Join(shards, "1"), "--adapter", "alert", "--shard", "1/2")
+		cfg := configure(b, "--adapter", "alert", "--dataset", data, "--output", filepath.Join(shards, "1"))
+		must(b, run.Run(b.Context(), run.Options{Config: cfg, Shard: results.Shard{Index: 1, Count: 2}, Stderr: io.Discard}))
 		b.visit("/results?view=trials", "1 shard that has not started: 2/2")
 		b.until(rows + " === 2")
 		b.click("tbody a", "")
@@ -93,7 +96,7 @@ func readingResults(t *testing.T, b *browser) {
 	})
 
 	o := withConsole(t, folder("--adapter", "alert", "--name", "mine"), "--dataset", data)
-	o.Console.Baseline = folder("--adapter", "tracewalk", "--name", "mine")
+	o.Console.Baseline = []string{folder("--adapter", "tracewalk", "--name", "mine")}
 	b.step("a broken case beside the baseline", start(t, o).url, func(b *browser) {
 		b.visit("/results", "Cases broken (4)")
 		b.picture("results-baseline")

@@ -123,7 +123,7 @@ func hostile(b *schema.Bundle, truth *schema.Truth) {
 		Details: schema.PairsOf(map[string]string{schema.DetailDiff: markup, markup: markup})})
 	truth.Rivals[0].Because, b.Objects[0].Name = markup, markup
 	for i := range b.Metrics {
-		b.Metrics[i].Labels = map[string]string{markup: markup + b.Metrics[i].Labels["peer"]}
+		b.Metrics[i].Labels = map[string]string{markup: markup + b.Metrics[i].Labels["peer"] + b.Metrics[i].Labels["zone"]}
 	}
 	for i := range b.Traces {
 		b.Traces[i].Name, b.Traces[i].Message = markup, markup

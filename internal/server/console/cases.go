@@ -12,7 +12,7 @@ import (
 
 // The keys of the shelves whose cases a seed makes.
 const (
-	namedShelf = "named"
+	namedShelf      = "named"
 	productionShelf = "production"
 )
 
@@ -38,7 +38,7 @@ func (c *console) listCases(r *http.Request) (Page, error) {
 		Shelf               shelf
 		Rows                []caseRow
 		Pager               pager
-		Seed int64
+		Seed                int64
 		Types, Difficulties []string
 	}{Shelves: c.shelves(), Types: scenario.Types, Difficulties: scenario.Levels}
 	v.Shelf = v.Shelves[max(0, slices.IndexFunc(v.Shelves, func(s shelf) bool { return s.Key == r.Form.Get("from") }))]
@@ -57,4 +57,3 @@ func (c *console) listCases(r *http.Request) (Page, error) {
 	v.Rows, v.Pager = paged(r, v.Rows, rowsOnPage)
 	return Page{Template: "cases", Title: "Cases", Data: v}, nil
 }
-

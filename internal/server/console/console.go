@@ -25,6 +25,7 @@ import (
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/server/session"
 	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -37,8 +38,9 @@ type Options struct {
 	Config *config.Config
 	// Results are the results folders, which need not exist yet.
 	Results []string
-	// Baseline, if set, is a results folder to compare them with.
-	Baseline string
+	// Baseline, if set, holds the results to compare them with, on the terms of Gate.
+	Baseline []string
+	Gate     report.Gate
 	// Unwatched is how long a comparison of models goes on with no page showing it:
 	// 20 seconds, if it is 0.
 	Unwatched time.Duration
@@ -51,6 +53,7 @@ type console struct {
 	cases    *library
 	results  *runs
 	baseline *runs // nil without one
+	gate     report.Gate
 	sessions *session.Store
 	tasks    *episode.Library
 	log      *log.Logger
@@ -62,7 +65,7 @@ type console struct {
 	duels     roster[*duel]
 	// starting lets one duel start at a time, and working counts those that run.
 	starting sync.Mutex
-	working sync.WaitGroup
+	working  sync.WaitGroup
 }
 
 // Register adds the console's views to mux. Once the sessions are closed, wait
@@ -70,8 +73,8 @@ type console struct {
 func Register(mux *http.ServeMux, o Options, sessions *session.Store, tasks *episode.Library) (wait func(), err error) {
 	c := &console{config: o.Config, results: &runs{dirs: o.Results}, sessions: sessions, tasks: tasks,
 		log: log.New(o.Log, "", log.Ltime), unwatched: cmp.Or(o.Unwatched, 20*time.Second)}
-	if o.Baseline != "" {
-		c.baseline = &runs{dirs: []string{o.Baseline}}
+	if len(o.Baseline) > 0 {
+		c.baseline, c.gate = &runs{dirs: o.Baseline}, o.Gate
 	}
 	if c.cases, err = newLibrary(o.Config.Benchmark.Dataset, c.results); err != nil {
 		return nil, err

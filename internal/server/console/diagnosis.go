@@ -30,8 +30,8 @@ type diagnosis struct {
 	started time.Time
 	steps   []schema.Step
 	// node is the one last asked about.
-	node string
-	story   template.HTML
+	node  string
+	story template.HTML
 }
 
 func (c *console) newDiagnosis(t task) (game, error) {
@@ -140,11 +140,11 @@ func (d *diagnosis) page(here address) Page {
 	v := viewOf(t, d.open.Case, turnsOf(d.steps), d.story, func(node string) string { return here.With("node", node, "stale", "") + "#move" })
 	return Page{Template: "diagnosis", Title: "Diagnose", Data: struct {
 		gameView
-		First   schema.Observation
-		Graph   graph
-		Nodes   []string
-		Node    string
-		Left    int
+		First schema.Observation
+		Graph graph
+		Nodes []string
+		Node  string
+		Left  int
 		// ListsChanges is set if an answer can name a change.
 		ListsChanges bool
 		Changes      []schema.Event

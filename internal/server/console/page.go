@@ -32,8 +32,8 @@ type Page struct {
 	// Turn and Resets count what has been done in a game. Stale says that the last
 	// move came from an older turn, and was not played.
 	Turn, Resets int
-	Stale bool
-	Data any
+	Stale        bool
+	Data         any
 	// location, if set, is where to go instead.
 	location string
 }

@@ -155,7 +155,7 @@ func (c *console) showResults(r *http.Request) (Page, error) {
 	options := report.Options{Running: run.running, PairLink: pairLink}
 	var changed []report.Pair
 	if c.baseline != nil && run.unscored == nil {
-		v.Baseline = c.baseline.dirs[0]
+		v.Baseline = strings.Join(c.baseline.dirs, ", ")
 		changed, v.NoBaseline = c.compare(run, &options)
 	}
 	switch {
@@ -177,7 +177,7 @@ func (c *console) compare(run *loadedRun, options *report.Options) ([]report.Pai
 		return nil, err
 	}
 	with := *options
-	with.Baseline = base.Results
+	with.Baseline, with.Gate = base.Results, c.gate
 	changed, err := report.ChangedCases(run.Results, with)
 	if err == nil {
 		*options = with
