@@ -149,7 +149,7 @@ func (s *summary) leaderVerdict(agent string) string {
 	if len(led) > 1 {
 		sure := keep(led, func(st standing) bool { return len(s.levelWith(st)) == 0 })
 		who = fmt.Sprintf("%s comes first under %d of %d conditions, and by more than chance under %d. With %s, it",
-			s.name(agent), len(led), len(s.standings), len(sure), conditionText(leader.Condition))
+			s.name(agent), len(led), len(s.standings), len(sure), text.Condition(leader.Condition))
 	}
 	second := st.places[1]
 	line := fmt.Sprintf("%s leads with %s %.2f on %s, %.2f ahead of %s.",
