@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		initCommand(), runCommand(), scoreCommand(), mcpCommand(), playCommand(),
-		reportCommand(), checkCommand(), showCommand(), historyCommand(), serveCommand(),
+		reportCommand(), checkCommand(), showCommand(), exportCommand(), historyCommand(), serveCommand(),
 		generateCommand(), importCommand(), auditCommand(), verifyCommand(), listCommand(),
 	)
 	return root

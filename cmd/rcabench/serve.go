@@ -8,11 +8,13 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rcabench/rcabench/internal/env"
 	"github.com/rcabench/rcabench/internal/run"
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/server"
@@ -23,12 +25,16 @@ import (
 // caseAddress is where Prometheus usually is.
 const caseAddress = "127.0.0.1:9090"
 
+// caseFlags say where the cases come from.
+var caseFlags = []string{"config", "dataset", "suite", "seed", "topology", "catalogue"}
+
 type serveFlags struct {
 	server.Options
 	config             *config.Flags
 	results            []string
 	baseline           *gateFlags
 	apiOnly, followsIn bool
+	choosesCases       bool
 	caseID             string
 	condition          schema.Condition
 }
@@ -38,8 +44,9 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Open the web console, and serve live episodes over HTTP",
 		Long: `Serve opens a web console to browse cases, play them, read results and compare
-models. The same address serves remediation and triage episodes to any client;
-/docs describes the routes. It prints its URL, and runs until it is interrupted.
+models. The same address serves episodes and training environments to any client,
+OpenEnv's too; /docs describes the routes. It prints its URL, and runs until it is
+interrupted.
 
 It listens on loopback. Any other address needs a token in ` + server.TokenVariable + `.
 
@@ -58,10 +65,10 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 	set.StringVar(&f.Address, "listen", "", "`HOST:PORT` to listen on; port 0 takes a free one (default "+server.DefaultAddress+", or "+caseAddress+" with --case)")
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.config = config.AddFlags(all)
-	all.Lookup("dataset").Usage = "browse the cases of this dataset"
+	all.Lookup("dataset").Usage = "browse the cases of this dataset, and train on them"
 	all.Lookup("model").Usage = "the models to compare"
-	consoleFlags := []string{"config", "dataset", "suite", "adapter", "model", "strategy", "api-endpoint", "max-rounds"}
-	for _, name := range consoleFlags {
+	consoleFlags := []string{"adapter", "model", "strategy", "api-endpoint", "max-rounds"}
+	for _, name := range slices.Concat(caseFlags, consoleFlags) {
 		set.AddFlag(all.Lookup(name))
 	}
 	set.StringArrayVar(&f.results, "input", nil, "show the results in this `DIR`; repeat to set runs side by side (default: where run writes)")
@@ -70,6 +77,7 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 	set.BoolVar(&f.apiOnly, "api-only", false, "serve episodes without the console, in which a client could look up the truth")
 	set.StringSliceVar(&f.Hosts, "allow-host", nil, "also answer to these host `NAMES`")
 	set.IntVar(&f.MaxSessions, "max-sessions", server.DefaultMaxSessions, "keep at most `N` episodes and games in progress")
+	set.IntVar(&f.Cases.Memory, "case-memory", env.DefaultMemory, "keep at most this many `MB` of training cases")
 	set.DurationVar(&f.Idle, "idle", server.DefaultIdle, "drop a session that lies unused for this `DURATION`")
 	set.BoolVar(&f.followsIn, "until-eof", false, "stop when standard input closes, as it does when the parent process ends")
 	set.StringVar(&f.caseID, "case", "", "replay the case with this `ID`, or the start of it")
@@ -90,6 +98,7 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 		if set.Changed("case") {
 			return f.replay(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		}
+		f.choosesCases = slices.ContainsFunc(caseFlags, set.Changed)
 		return f.serve(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
 	}
 	return cmd
@@ -120,6 +129,8 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) error 
 		return errors.New("--noise-level and --missing-data-ratio need --case: the console has controls for them")
 	case f.MaxSessions < 1:
 		return fmt.Errorf("--max-sessions %d is out of range (want 1 or more)", f.MaxSessions)
+	case f.Cases.Memory < 1:
+		return fmt.Errorf("--case-memory %d is out of range (want 1 or more)", f.Cases.Memory)
 	case f.Idle <= 0:
 		return fmt.Errorf("--idle %v is out of range (want a duration such as 30m)", f.Idle)
 	}
@@ -130,6 +141,9 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) error 
 		}
 		what = "Serving the console and episodes"
 	}
+	if err := f.addCases(); err != nil {
+		return err
+	}
 	f.Address, f.Token = cmp.Or(f.Address, server.DefaultAddress), strings.TrimSpace(os.Getenv(server.TokenVariable))
 	s, err := server.Listen(f.Options)
 	if err != nil {
@@ -138,6 +152,21 @@ func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) error 
 	fmt.Fprintf(stderr, "%s; /docs describes the routes. Stop with Ctrl-C.\n", what)
 	fmt.Fprintln(stdout, s.URL)
 	return s.Serve(ctx)
+}
+
+// addCases reads no configuration for a bare --api-only, which Python starts from
+// whatever folder it is in.
+func (f *serveFlags) addCases() (err error) {
+	cfg := config.Default()
+	if !f.apiOnly || f.choosesCases {
+		cfg, err = f.config.Load()
+	}
+	if err != nil {
+		return err
+	}
+	f.Cases.Recipe, f.Cases.Dataset = run.RecipeOf(cfg.Benchmark), cfg.Benchmark.Dataset
+	f.Cases.HopRange = cfg.Evaluation.HopRange
+	return nil
 }
 
 func (f *serveFlags) addConsole(stderr io.Writer) error {

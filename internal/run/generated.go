@@ -20,10 +20,11 @@ func DatasetDir(ctx context.Context, c *config.Config, stderr io.Writer) (string
 	if c.Benchmark.Dataset != "" {
 		return c.Benchmark.Dataset, nil
 	}
-	return cached(ctx, recipeOf(c.Benchmark), stderr)
+	return cached(ctx, RecipeOf(c.Benchmark), stderr)
 }
 
-func recipeOf(b config.Benchmark) suite.Recipe {
+// RecipeOf returns the suite that the configuration describes.
+func RecipeOf(b config.Benchmark) suite.Recipe {
 	return suite.Recipe{Suite: b.Suite, Count: b.Count, Seed: b.Seed, Types: b.Types, Difficulties: b.Difficulties,
 		Kinds: b.Kinds, Scenarios: b.Scenarios, Topologies: b.Topologies, Catalogue: b.Catalogue}
 }
@@ -48,7 +49,7 @@ var idPattern = regexp.MustCompile(`(?i)^[0-9a-f*?]+$`)
 
 // generate makes no more of the suite than the run needs.
 func (c *chooser) generate(ctx context.Context) (src source, err error) {
-	configured := recipeOf(c.Config.Benchmark)
+	configured := RecipeOf(c.Config.Benchmark)
 	r, ids, err := suite.Select(configured, c.Filter)
 	if err != nil {
 		return src, err

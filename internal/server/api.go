@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/rcabench/rcabench/internal/env"
 	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/server/session"
 	"github.com/rcabench/rcabench/internal/text"
@@ -39,7 +40,9 @@ func (f *failure) write(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(f)
 }
 
-var errTooLarge = fail(http.StatusRequestEntityTooLarge, "body_too_large", "the body is past the limit of %d bytes", maxBody)
+func tooLarge(limit int64) *failure {
+	return fail(http.StatusRequestEntityTooLarge, "body_too_large", "the body is past the limit of %d bytes", limit)
+}
 
 // huma has no other way to change the shape of its own errors.
 func init() {
@@ -58,6 +61,8 @@ var knownErrors = map[error]failure{
 	session.ErrUnknown:     {status: http.StatusNotFound, Code: "unknown_session"},
 	session.ErrFull:        {status: http.StatusTooManyRequests, Code: "too_many_sessions"},
 	episode.ErrUnknownTask: {status: http.StatusNotFound, Code: "unknown_task"},
+	env.ErrBadSpec:         {status: http.StatusBadRequest, Code: "bad_request"},
+	env.ErrNoRoom:          {status: http.StatusTooManyRequests, Code: "too_many_cases"},
 	episode.ErrOver:        {status: http.StatusConflict, Code: "episode_over"},
 }
 
@@ -84,7 +89,7 @@ type health struct {
 
 func (s *Server) addAPI(mux *http.ServeMux, needsToken bool) *huma.OpenAPI {
 	config := huma.DefaultConfig("rcabench", version.Tool)
-	config.Info.Description = "Live incidents on a simulated system. In a remediation episode an agent mends it; in a triage episode it classifies an alert, sets its severity and acts."
+	config.Info.Description = "Live incidents on a simulated system. In a remediation episode an agent mends it; in a triage episode it classifies an alert, sets its severity and acts. The training routes give endless cases with a reward."
 	// huma's own page loads from the internet, and its hook adds $schema to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	if needsToken {
@@ -96,6 +101,7 @@ func (s *Server) addAPI(mux *http.ServeMux, needsToken bool) *huma.OpenAPI {
 		func(context.Context, *struct{}) (health, error) { return health{"ok"}, nil })
 	s.addRemediation(api)
 	s.addTriage(api)
+	s.addEnvironments(api)
 	return api.OpenAPI()
 }
 
@@ -124,8 +130,8 @@ func (m lenientMux) HandleFunc(pattern string, next func(http.ResponseWriter, *h
 // plainBody takes no body for an empty object, and null for a field left out.
 func plainBody(body io.Reader) ([]byte, *failure) {
 	data, err := io.ReadAll(text.NewReader(body))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, errTooLarge
+	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge(past.Limit)
 	}
 	var sent map[string]json.RawMessage
 	if err == nil && len(bytes.TrimSpace(data)) > 0 {

@@ -27,7 +27,8 @@ type docRoute struct {
 type docField struct{ Name, Type, Ref, About string }
 
 // routeOrder is that in which a client needs the routes.
-var routeOrder = []string{"/health", "/tasks", "/episode/reset", "/episode/step", "/episode/trajectory", "/episode/close", "/reset", "/step", "/state", "/grader", "/baseline"}
+var routeOrder = []string{"/health", "/tasks", "/episode/reset", "/episode/step", "/episode/trajectory", "/episode/close", "/reset", "/step", "/state", "/grader", "/baseline",
+	"/env/reset", "/env/step", "/env/close", "/env/tools"}
 
 // docsPage renders the document on the server, so that it needs no network.
 func docsPage(doc *huma.OpenAPI, bare bool) console.Page {

@@ -57,8 +57,12 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} {
 		w.Header().Set(name, value)
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 	_, pattern := g.routes.Handler(r)
+	limit := int64(maxBody)
+	if pattern == "POST /env/step" {
+		limit = maxReply
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
 	public := slices.Contains([]string{"GET /health", "GET /static/", "POST /login"}, pattern)
 	switch {
 	case !g.knowsHost(r.Host):
@@ -70,8 +74,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !public && !g.admits(r):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		fail(http.StatusUnauthorized, "unauthorized", "send the header Authorization: Bearer TOKEN, with the server's %s", TokenVariable).write(w)
-	case r.ContentLength > maxBody:
-		errTooLarge.write(w)
+	case r.ContentLength > limit:
+		tooLarge(limit).write(w)
 	case pattern == "":
 		g.refuseRoute(w, r)
 	default:
@@ -110,6 +114,10 @@ func (g *guard) admits(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if g.token == "" || strings.EqualFold(scheme, "Bearer") && same(token, g.token) {
 		return true
+	}
+	// OpenEnv's client sends no header of the user's, but its URL can hold a password.
+	if _, password, sent := r.BasicAuth(); sent && r.URL.Path == "/ws" {
+		return same(password, g.token)
 	}
 	cookie, err := r.Cookie(g.cookie.Name)
 	return err == nil && same(cookie.Value, g.cookie.Value)

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/env"
 	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/server/console"
 	"github.com/rcabench/rcabench/internal/server/session"
@@ -41,6 +42,8 @@ type Options struct {
 	MaxSessions int
 	// Idle is how long a session may lie unused.
 	Idle time.Duration
+	// Cases are those of the training environments.
+	Cases env.Options
 	// Console is nil to serve the API alone, which shows no truth before an episode ends.
 	Console *console.Options
 }
@@ -54,6 +57,10 @@ type Server struct {
 	handler  http.Handler
 	sessions *session.Store
 	tasks    *episode.Library
+	pool     *env.Pool
+	idle     time.Duration
+	// serving ends the WebSockets, which the HTTP server no longer knows of.
+	serving context.Context
 	// making holds a token for each case being simulated, to bound memory.
 	making chan struct{}
 	// wait returns once the agents that the console started have ended.
@@ -75,11 +82,15 @@ func Listen(o Options) (*Server, error) {
 	case o.Token != "" && len(o.Token) < minToken:
 		return nil, fmt.Errorf("%s is short enough to guess (want at least %d characters)", TokenVariable, minToken)
 	}
-	s := &Server{wait: func() {}, sessions: session.NewStore(o.MaxSessions, o.Idle), making: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	s := &Server{wait: func() {}, idle: o.Idle, sessions: session.NewStore(o.MaxSessions, o.Idle), making: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	if s.tasks, err = episode.NewLibrary(); err != nil {
 		return nil, err
 	}
+	if s.pool, err = env.NewPool(o.Cases); err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /ws", s.serveOpenEnv)
 	mux.Handle("GET /static/", console.Static())
 	mux.Handle("GET /docs", docsPage(s.addAPI(mux, o.Token != ""), o.Console == nil))
 	if o.Console == nil {
@@ -103,6 +114,8 @@ func Listen(o Options) (*Server, error) {
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.wait()
 	defer s.sessions.Close()
+	defer s.pool.Close()
+	s.serving = ctx
 	server := &http.Server{
 		Handler: s.handler, MaxHeaderBytes: maxBody,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 10 * time.Minute,

@@ -13,7 +13,7 @@ import (
 const maxRequest = 64 << 10
 
 // Ask spends a round on queries as text, which are read as any agent's are.
-func (b *Budget) Ask(ctx context.Context, written string) (schema.Reply, error) {
+func (b *Budget) Ask(ctx context.Context, written ...string) (schema.Reply, error) {
 	data, _ := json.Marshal(written)
 	return b.spend(ctx, readRequest(data))
 }

@@ -1,11 +1,13 @@
-"""Remediation episodes on rcabench's simulator, through SRE-Zero's interface.
+"""Environments on rcabench's simulator.
 
-The environments start the rcabench binary themselves. srezero.gym has one for Gymnasium.
+TrainingEnv has endless cases to diagnose or remediate, and SREEnv the named scenarios through
+SRE-Zero's interface. They start the rcabench binary themselves. srezero.gym is for Gymnasium.
 """
 
 from srezero._server import ServerError
 from srezero.env import SREEnv, SREOpenEnv
 from srezero.schema import Action, ActionResult, Observation, StepResult
+from srezero.training import TrainingEnv, Turn
 
 __all__ = [
     "Action",
@@ -15,4 +17,6 @@ __all__ = [
     "SREOpenEnv",
     "ServerError",
     "StepResult",
+    "TrainingEnv",
+    "Turn",
 ]

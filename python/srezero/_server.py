@@ -11,6 +11,8 @@ import tempfile
 import threading
 import urllib.error
 import urllib.request
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,27 +63,51 @@ def _plain(value: Any) -> Any:
 # A proxy from the environment could not reach loopback, and would see the token.
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _lock = threading.Lock()
-_own: tuple[subprocess.Popen[bytes], Server] | None = None
+# By its flags: the process that started a server, the server's, and how to reach it.
+_own: dict[tuple[str, ...], tuple[int, subprocess.Popen[bytes], Server]] = {}
 
 
-def own_server() -> Server:
-    """Returns the server that this process's environments share. It ends with the process."""
-    global _own
+def own_server(*flags: str) -> Server:
+    """Returns the server that this process and its forks share. It ends with the process."""
     with _lock:
-        if _own is None or _own[0].poll() is not None:
-            _own = _start()
-        return _own[1]
+        if flags not in _own or not _runs(*_own[flags][:2]):
+            _own[flags] = (os.getpid(), *_start(flags))
+        return _own[flags][2]
 
 
-def _start() -> tuple[subprocess.Popen[bytes], Server]:
+def _runs(parent: int, process: subprocess.Popen[bytes]) -> bool:
+    if parent == os.getpid():
+        return process.poll() is None
+    try:
+        os.kill(process.pid, 0)  # A fork cannot wait for its parent's child.
+    except OSError:
+        return False
+    return True
+
+
+def close_with(owner: object, server: Server, path: str, session: str) -> Callable[[], object]:
+    """Returns a function that frees the session, and is called when owner is dropped."""
+    return weakref.finalize(owner, _close, server, path, session, os.getpid())
+
+
+def _close(server: Server, path: str, session: str, pid: int) -> None:
+    # A forked child holds a copy of its parent's environments.
+    if os.getpid() == pid:
+        with contextlib.suppress(ServerError):
+            server.call(path, {"session_id": session})
+
+
+def _start(more_flags: tuple[str, ...]) -> tuple[subprocess.Popen[bytes], Server]:
     binary = shutil.which(os.environ.get("RCABENCH_BIN") or "rcabench")
     if binary is None:
         raise ServerError("no_binary", "put rcabench on the PATH, or name it in $RCABENCH_BIN")
     token = secrets.token_hex(16)
-    flags = ["--api-only", "--listen=127.0.0.1:0", "--until-eof", "--idle=720h"]
+    flags = ["--api-only", "--listen=127.0.0.1:0", "--until-eof", "--idle=720h", *more_flags]
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
-            [binary, "serve", *flags],
+            [os.path.abspath(binary), "serve", *flags],
+            # No eval_config.yaml of the working folder may choose the cases unasked.
+            cwd=os.path.dirname(os.__file__),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,

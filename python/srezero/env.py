@@ -1,12 +1,10 @@
 """The environments. The server plays and scores the episodes; these only ask it."""
 
-import contextlib
 import os
-import weakref
 from collections.abc import Callable
 from typing import Any
 
-from srezero._server import Server, ServerError, own_server
+from srezero._server import Server, close_with, own_server
 from srezero.schema import Action, Observation, StepResult, observation_of
 
 
@@ -37,7 +35,7 @@ class SREEnv:
         asked = {"task_id": task_id, "seed": seed, "guard": self._guard}
         reply = server.call("/episode/reset", asked)
         self._session, self.info = (server, reply["session_id"]), reply["info"]
-        self._free = weakref.finalize(self, _close, *self._session, os.getpid())
+        self._free = close_with(self, server, "/episode/close", reply["session_id"])
         return observation_of(reply["observation"])
 
     def step(self, action: str | dict[str, Any] | Action) -> StepResult:
@@ -69,13 +67,6 @@ class SREEnv:
         if self._session is None:
             raise RuntimeError("no episode has started: call reset() first")
         return self._session
-
-
-def _close(server: Server, session: str, owner: int) -> None:
-    # A forked child holds a copy of its parent's environments.
-    if os.getpid() == owner:
-        with contextlib.suppress(ServerError):
-            server.call("/episode/close", {"session_id": session})
 
 
 class SREOpenEnv:

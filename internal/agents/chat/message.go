@@ -71,6 +71,11 @@ type Reply struct {
 	Prompt PromptSize
 }
 
+// Said returns the reply that has this text.
+func Said(text string) Reply {
+	return Reply{Message: Message{Role: "assistant", Content: withoutThinking(text)}}
+}
+
 // addCall takes arguments that are an object, or text that holds one.
 func (r *Reply) addCall(turn int, id, name string, arguments, extra json.RawMessage) {
 	call := ToolCall{ExtraContent: extra}

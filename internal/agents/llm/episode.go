@@ -24,7 +24,7 @@ const (
 	maxThought = 2000 // bytes
 )
 
-var moveTools = []chat.Tool{{Name: "act", Description: "Take one action.", Parameters: json.RawMessage(protocol.ActionSchema)}}
+var moveTools = []chat.Tool{{Name: ActTool, Description: "Take one action.", Parameters: json.RawMessage(protocol.ActionSchema)}}
 
 // Play implements adapter.Player. A reply that holds no action is sent all the
 // same, and costs a step as it would coming from any agent.
@@ -141,7 +141,7 @@ func (d *Dialogue) request(instruction string) chat.Request {
 		return cmp.Or(shorten(d.past[i].told, limit>>d.line.squeeze), "Noted.\n")
 	}
 	if d.line.strategy == "tools" {
-		messages := []chat.Message{{Role: "system", Content: d.line.episodePrompt + "\n\n" + moveToolFormat}, {Role: "user", Content: d.opening}}
+		messages := []chat.Message{{Role: "system", Content: withFormat(d.line.episodePrompt, schema.Remediate, true)}, {Role: "user", Content: d.opening}}
 		for i, past := range d.past {
 			if past.reply.Role == "" {
 				messages[len(messages)-1].Content += told(i)
@@ -172,7 +172,7 @@ func (d *Dialogue) request(instruction string) chat.Request {
 		}
 	}
 	return chat.Request{Messages: []chat.Message{
-		{Role: "system", Content: d.line.episodePrompt + "\n\n" + moveFormat},
+		{Role: "system", Content: withFormat(d.line.episodePrompt, schema.Remediate, false)},
 		{Role: "user", Content: b.String() + instruction},
 	}}
 }

@@ -55,7 +55,7 @@ func (a *Agent) Diagnose(ctx context.Context, obs schema.Observation, s adapter.
 	if obs.Mode == schema.Full {
 		t.observation, t.roundsLeft = everything(obs), 0
 	}
-	t.firstBudget = t.budget()
+	t.firstBudget = RoundsLeft(t.roundsLeft)
 	d, err := t.run(ctx, obs.Mode == schema.Full)
 	d.Transcript, d.Messages = t.transcript.String(), t.messages()
 	return d, err
@@ -82,7 +82,7 @@ func (t *trial) run(ctx context.Context, full bool) (schema.Diagnosis, error) {
 		}
 		switch corrections++; {
 		case err == nil:
-			corrections, now.note = 0, t.budget()
+			corrections, now.note = 0, RoundsLeft(t.roundsLeft)
 		case corrections <= maxCorrections:
 			now.note = "That reply could not be used: " + err.Error() + "."
 			t.note("%s", now.note)
@@ -130,13 +130,6 @@ func (t *trial) supplement(ctx context.Context, asks []ask) ([]string, error) {
 		texts[i] += fmt.Sprintf("not run: a round holds %d queries, so %s did not fit\n", schema.MaxQueries, shorten(asks[i].text, 100))
 	}
 	return texts, nil
-}
-
-func (t *trial) budget() string {
-	if t.roundsLeft == 0 {
-		return "No rounds are left: answer now."
-	}
-	return fmt.Sprintf("Rounds left: %d.", t.roundsLeft)
 }
 
 // everything condenses a whole bundle: the first look, a summary of each signal,

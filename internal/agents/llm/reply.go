@@ -70,11 +70,11 @@ func readCalls(calls []chat.ToolCall) (request, error) {
 	for _, call := range calls {
 		a := ask{text: call.Function.Arguments}
 		switch name := call.Function.Name; {
-		case name != queryTool && name != answerTool:
-			a.problem = fmt.Errorf("there is no tool %q (want %s or %s)", shorten(name, 100), queryTool, answerTool)
+		case name != QueryTool && name != AnswerTool:
+			a.problem = fmt.Errorf("there is no tool %q (want %s or %s)", shorten(name, 100), QueryTool, AnswerTool)
 		case call.Malformed:
 			a.problem = fmt.Errorf("the arguments of %s were not a JSON object", name)
-		case name == queryTool:
+		case name == QueryTool:
 			usable = true
 		default:
 			answer, err := object(chat.Objects(a.text)[0]).diagnosis()

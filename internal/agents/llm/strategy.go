@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	queryTool  = "query"
-	answerTool = "submit_diagnosis"
 	// placeholder stands for a node in textFormat.
 	placeholder = "NODE"
 
@@ -27,7 +25,6 @@ const (
 	olderResult  = 700
 )
 
-// The formats follow the prompt, so that a user's own prompt need not know them.
 const (
 	textFormat = `Reply with one JSON object. To spend a round on up to 4 queries:
 {"thought": "what you know and why you ask", "queries": ["metrics NODE", "logs NODE level=warn", "traces NODE status=error", "events"]}
@@ -39,8 +36,8 @@ The chain has a step for each node from the page to the cause. A further cause i
 )
 
 var tools = []chat.Tool{
-	{Name: queryTool, Description: "Read one signal for a node or a trace. With neither, get a summary of each node.", Parameters: json.RawMessage(protocol.QuerySchema)},
-	{Name: answerTool, Description: "Answer, and end the investigation.", Parameters: json.RawMessage(protocol.DiagnosisSchema)},
+	{Name: QueryTool, Description: "Read one signal for a node or a trace. With neither, get a summary of each node.", Parameters: json.RawMessage(protocol.QuerySchema)},
+	{Name: AnswerTool, Description: "Answer, and end the investigation.", Parameters: json.RawMessage(protocol.DiagnosisSchema)},
 }
 
 // conversation builds the next request. The strategies differ only here, in how
@@ -69,7 +66,7 @@ func (t *trial) conversation() chat.Request {
 	if n := len(t.turns); n > 0 && t.turns[n-1].results == nil {
 		b.WriteString("\n" + t.turns[n-1].note)
 	}
-	b.WriteString("\n" + t.budget())
+	b.WriteString("\n" + RoundsLeft(t.roundsLeft))
 	return chat.Request{Messages: []chat.Message{
 		{Role: "system", Content: t.system()},
 		{Role: "user", Content: b.String()},
@@ -77,10 +74,7 @@ func (t *trial) conversation() chat.Request {
 }
 
 func (t *trial) system() string {
-	if t.strategy == "tools" {
-		return t.prompt + "\n\n" + toolsFormat
-	}
-	return t.prompt + "\n\n" + textFormat
+	return withFormat(t.prompt, schema.Diagnose, t.strategy == "tools")
 }
 
 // messages is the whole trial as one conversation, with nothing cut.

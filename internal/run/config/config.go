@@ -120,7 +120,8 @@ func (c *Config) Output() string {
 // Mode returns the task that the trials set.
 func (c *Config) Mode() schema.Mode { return cmp.Or(schema.Mode(c.Evaluation.Mode), schema.Diagnose) }
 
-func defaults() *Config {
+// Default is the configuration without a file or a flag.
+func Default() *Config {
 	return &Config{
 		Benchmark:  Benchmark{Seed: suite.DefaultSeed},
 		Evaluation: Evaluation{HopRange: 2, Repeats: 1},
@@ -145,7 +146,7 @@ func read(path string) (*Config, error) {
 	}
 	data, err := text.ReadFile(name, maxFileBytes)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
-		return defaults(), nil
+		return Default(), nil
 	}
 	if err == nil {
 		err = cmp.Or(text.CheckPasted(name, data), checkShape(name, data))
@@ -153,7 +154,7 @@ func read(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := defaults()
+	c := Default()
 	if c.doc, err = text.DecodeYAML(name, data, c); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,149 @@
+package env
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rcabench/rcabench/internal/disguise"
+	"github.com/rcabench/rcabench/internal/episode"
+	"github.com/rcabench/rcabench/internal/query"
+	"github.com/rcabench/rcabench/metrics"
+	"github.com/rcabench/rcabench/noise"
+	"github.com/rcabench/rcabench/schema"
+)
+
+// A loaded case has its bundle for a diagnosis, or is live for a remediation. Once it
+// is staged it is read-only, and any number of rollouts share it.
+type loaded struct {
+	bundle     *schema.Bundle
+	live       *episode.Case
+	truth      *schema.Truth
+	digest     string
+	faultKinds []string
+	// frozen is how far the bundle was degraded before it was stored.
+	frozen schema.Condition
+	// repeat picks the disguise.
+	repeat int
+
+	// stage sets the rest.
+	key     schema.TrialKey
+	options episode.Options
+	// openings holds the text of the first observation, by the rounds that it states.
+	openings sync.Map
+}
+
+// stage degrades and disguises the case as a run does.
+func (c *loaded) stage(mode schema.Mode, condition schema.Condition) error {
+	var clean schema.Condition
+	if c.frozen != clean && condition != clean && condition != c.frozen {
+		return fmt.Errorf("%w: the dataset was degraded when it was generated, and takes no more noise", ErrBadSpec)
+	}
+	condition = cmp.Or(condition, c.frozen)
+	c.key = schema.TrialKey{Mode: mode, Digest: c.digest, Condition: condition, Repeat: c.repeat}
+	d := disguise.Of(c.digest, condition, c.repeat)
+	if mode != schema.Diagnose {
+		c.options.Shift = time.Duration(d.ShiftSeconds()) * time.Second
+		if condition != clean {
+			c.options.Degrade = func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, c.digest, condition) }
+		}
+		return nil
+	}
+	if condition != c.frozen {
+		c.bundle = noise.Apply(c.bundle, c.digest, condition)
+	}
+	c.bundle = d.Apply(c.bundle)
+	return nil
+}
+
+func (c *loaded) opening(rounds int) string {
+	text, known := c.openings.Load(rounds)
+	if !known {
+		text = query.Observe(c.bundle, schema.Interactive, c.faultKinds, rounds).Text
+		c.openings.Store(rounds, text)
+	}
+	return text.(string)
+}
+
+// score returns the reward of a trial, and all its scores. Where the metric asked for
+// does not apply, the usual one is paid.
+func (c *loaded) score(t schema.Trial, spec Spec) (reward float64, all map[string]float64, err error) {
+	var frozen schema.Case
+	if c.live != nil {
+		frozen = c.live.Frozen()
+	} else {
+		frozen = c.bundle.Case
+	}
+	t.TrialKey = c.key
+	t.Repeat = 0
+	scores, err := metrics.Score(&schema.Results{
+		HopRange:   spec.hopRange,
+		Agents:     []schema.AgentRecord{{Observation: schema.Interactive, MaxRounds: *spec.MaxRounds, Guard: spec.Guard}},
+		Cases:      []schema.CaseRecord{{Digest: c.digest, Page: frozen.Page, Topology: frozen.Topology, Truth: c.truth}},
+		Conditions: []schema.Condition{t.Condition},
+		Repeats:    1,
+		Trials:     []schema.Trial{t},
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	reward, all, scored := Reward(scores, 0, spec.Reward)
+	if !scored {
+		return 0, nil, errors.New("the trial has no score")
+	}
+	return reward, all, nil
+}
+
+// Reward returns what trial i earns by the named metric, and every score that it has.
+// With no name, or where that metric does not apply, it earns a report's headline or an
+// episode's reward.
+func Reward(scores *metrics.Scores, i int, metric string) (reward float64, all map[string]float64, scored bool) {
+	all = map[string]float64{}
+	for _, m := range metrics.All() {
+		// Time alone would differ between two rollouts that do the same.
+		if value, has := scores.Trial(i).Value(m); has && m.Name != "seconds" {
+			all[m.Name] = value
+		}
+	}
+	usual := scores.Headline().Name
+	if scores.Mode() != schema.Diagnose {
+		usual = "reward"
+	}
+	asked, _ := metrics.Lookup(metric) // an unknown one has no value
+	reward, scored = all[asked.Name]
+	if !scored {
+		reward, scored = all[usual]
+	}
+	return reward, all, scored
+}
+
+// What a row or a node takes in memory with its strings, measured on generated cases.
+const (
+	spanBytes     = 256
+	logBytes      = 192
+	seriesBytes   = 256
+	pointBytes    = 16
+	liveNodeBytes = 256 << 10
+)
+
+// bytes estimates the memory that the case holds.
+func (c *loaded) bytes() int64 {
+	if c.live != nil {
+		return int64(len(c.live.Frozen().Topology.Nodes)) * liveNodeBytes
+	}
+	n := len(c.bundle.Traces) * spanBytes
+	for _, line := range c.bundle.Logs {
+		n += logBytes + len(line.Message)
+	}
+	for _, table := range schema.Tables(c.bundle.Format) {
+		if table.Series == nil {
+			continue
+		}
+		for _, series := range *table.Series(&c.bundle.Telemetry) {
+			n += seriesBytes + len(series.Times)*pointBytes
+		}
+	}
+	return int64(n)
+}
