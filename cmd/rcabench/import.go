@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rcabench/rcabench/internal/importer"
 	"github.com/rcabench/rcabench/internal/run/progress"
@@ -36,19 +37,16 @@ An incident file needs only:
   root_cause: cart
 
 The telemetry is OTLP, Jaeger or Zipkin JSON, Prometheus or Loki query responses,
-Alertmanager alerts or CSV metrics, gzipped or not.`,
+Alertmanager alerts, Grafana annotations, Kubernetes events, CSV metrics, or logs from
+kubectl, logcli or Grafana's Explore, gzipped or not. To pull it from servers, see capture.`,
 		Example: `  rcabench import petshop petshop/low_traffic --output petshop-cases
   rcabench import rcaeval RE2-OB --output re2 --skip-unreadable
   rcabench import incident outage/incident.yaml --output incidents --append
   rcabench import topology traces.json --output ours.yaml`,
 	}
-	var o importer.Options
 	flags := cmd.Flags()
+	o := importFlags(flags)
 	output := flags.String("output", "", "write the dataset to this `folder`, or the topology to this file")
-	flags.BoolVar(&o.Append, "append", false, "add to the dataset in the output folder, if there is one")
-	flags.BoolVar(&o.SkipUnreadable, "skip-unreadable", false, "name a case that cannot be read and go on, instead of stopping")
-	flags.IntVar(&o.MemoryMB, "memory", importer.DefaultMemoryMB, "stay within this many `MB`, by keeping a sample of a case's traces and logs")
-	flags.BoolVar(&o.Redact, "redact", false, "replace e-mail addresses, IP addresses and tokens with stand-ins")
 	rate := flags.Float64("rate", 0, "give a topology this many `requests` a second (default: as in the traces, and at least 10)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -56,21 +54,42 @@ Alertmanager alerts or CSV metrics, gzipped or not.`,
 			return errors.New("want a format and a source, as in: rcabench import incident incident.yaml --output DIR")
 		case *output == "":
 			return errors.New("--output is missing: say where to write")
-		case o.MemoryMB < 100 || o.MemoryMB > 1<<20:
-			return fmt.Errorf("--memory %d is out of range (want 100 to %d)", o.MemoryMB, 1<<20)
 		case flags.Changed("rate") && (args[0] != "topology" || !(*rate > 0)):
 			return errors.New("--rate is for the format topology, and must be above 0")
 		case args[0] == "topology" && (o.Append || o.SkipUnreadable || o.Redact):
 			return errors.New("--append, --skip-unreadable and --redact are for cases, not for a topology")
 		}
-		// The collector must work harder near the limit, or garbage alone passes it.
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(o.MemoryMB) * 750_000))
+		restore, err := limitMemory(o.MemoryMB)
+		if err != nil {
+			return err
+		}
+		defer restore()
 		if args[0] == "topology" {
 			return importTopology(cmd, args[1], *output, *rate, o.MemoryMB)
 		}
-		return importCases(cmd, args[0], args[1], *output, o)
+		return importCases(cmd, args[0], args[1], *output, *o)
 	}
 	return cmd
+}
+
+// importFlags adds those that import and capture share.
+func importFlags(flags *pflag.FlagSet) *importer.Options {
+	o := &importer.Options{}
+	flags.BoolVar(&o.Append, "append", false, "add to the dataset in the output folder, if there is one")
+	flags.BoolVar(&o.SkipUnreadable, "skip-unreadable", false, "name a case that cannot be read and go on, instead of stopping")
+	flags.IntVar(&o.MemoryMB, "memory", importer.DefaultMemoryMB, "stay within this many `MB`, by keeping a sample of a case's traces and logs")
+	flags.BoolVar(&o.Redact, "redact", false, "replace e-mail addresses, IP addresses and tokens with stand-ins")
+	return o
+}
+
+// limitMemory makes the garbage collector work harder near the limit, which garbage
+// alone would pass.
+func limitMemory(megabytes int) (restore func(), err error) {
+	if megabytes < 100 || megabytes > 1<<20 {
+		return nil, fmt.Errorf("--memory %d is out of range (want 100 to %d)", megabytes, 1<<20)
+	}
+	before := debug.SetMemoryLimit(int64(megabytes) * 750_000)
+	return func() { debug.SetMemoryLimit(before) }, nil
 }
 
 func importCases(cmd *cobra.Command, format, source, output string, o importer.Options) error {
@@ -85,6 +104,10 @@ func importCases(cmd *cobra.Command, format, source, output string, o importer.O
 	if bar != nil {
 		bar.Close()
 	}
+	return printCases(cmd, report, output, err)
+}
+
+func printCases(cmd *cobra.Command, report *importer.Report, output string, err error) error {
 	printImport(cmd, report)
 	if err != nil {
 		return err

@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		initCommand(), runCommand(), scoreCommand(), mcpCommand(), playCommand(),
 		reportCommand(), checkCommand(), showCommand(), exportCommand(), historyCommand(), serveCommand(),
-		generateCommand(), importCommand(), auditCommand(), verifyCommand(), listCommand(),
+		generateCommand(), importCommand(), captureCommand(), auditCommand(), verifyCommand(), listCommand(),
 	)
 	return root
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/importer/capture"
 	"github.com/rcabench/rcabench/internal/importer/redact"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -37,6 +38,8 @@ type Options struct {
 	Redact bool
 	// Progress, if set, is called after each case.
 	Progress func(total int)
+	// ShowSource, if set, shows how far the capture of one source is.
+	ShowSource func(source string, total int) capture.Display
 }
 
 // A source is one case that a format found, and has yet to read.

@@ -69,6 +69,9 @@ func (f *incidentFile) prepare(c *collector) {
 }
 
 func (f *incidentFile) readExports(c *collector) error {
+	if len(f.Sources) > 0 {
+		c.report.warn("only rcabench capture pulls the sources")
+	}
 	if len(f.Files) == 0 {
 		return f.readFiles(c, []fileEntry{{Path: "."}})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/rcabench/rcabench/internal/importer/capture"
 	"github.com/rcabench/rcabench/internal/importer/redact"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -29,23 +30,24 @@ type incidentFile struct {
 		Summary  string `yaml:"summary"`
 		Metric   string `yaml:"metric"`
 	} `yaml:"page"`
-	RootCause  names `yaml:"root_cause"`
-	Kind       names `yaml:"kind"`
-	Change     names `yaml:"change"`
-	FaultKinds names `yaml:"fault_kinds"`
-	Chain      names `yaml:"chain"`
+	RootCause  text.List `yaml:"root_cause"`
+	Kind       text.List `yaml:"kind"`
+	Change     text.List `yaml:"change"`
+	FaultKinds text.List `yaml:"fault_kinds"`
+	Chain      text.List `yaml:"chain"`
 
-	Files         []fileEntry            `yaml:"files"`
-	Events        []eventEntry           `yaml:"events"`
-	Metrics       map[string]metricEntry `yaml:"metrics"`
-	Redact        redactEntry            `yaml:"redact"`
-	Calls         map[string]names       `yaml:"calls"`
-	NodeLabel     names                  `yaml:"node_label"`
-	InstanceLabel names                  `yaml:"instance_label"`
-	Aliases       map[string]string      `yaml:"aliases"`
-	Timezone      string                 `yaml:"timezone"`
-	DateOrder     string                 `yaml:"date_order"`
-	Decimal       string                 `yaml:"decimal"`
+	Files         []fileEntry               `yaml:"files"`
+	Sources       map[string]capture.Source `yaml:"sources"`
+	Events        []eventEntry              `yaml:"events"`
+	Metrics       map[string]metricEntry    `yaml:"metrics"`
+	Redact        redactEntry               `yaml:"redact"`
+	Calls         map[string]text.List      `yaml:"calls"`
+	NodeLabel     text.List                 `yaml:"node_label"`
+	InstanceLabel text.List                 `yaml:"instance_label"`
+	Aliases       map[string]string         `yaml:"aliases"`
+	Timezone      string                    `yaml:"timezone"`
+	DateOrder     string                    `yaml:"date_order"`
+	Decimal       string                    `yaml:"decimal"`
 
 	path                string
 	doc                 *text.YAML
@@ -61,17 +63,6 @@ type windowEntry struct {
 	End   string `yaml:"end"`
 }
 
-// names is one name or a list of them.
-type names []string
-
-func (n *names) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*n = names{node.Value}
-		return nil
-	}
-	return node.Decode((*[]string)(n))
-}
-
 // A fileEntry is a path, or a path with what its files do not say themselves.
 type fileEntry struct {
 	Path     string `yaml:"path"`
@@ -79,7 +70,7 @@ type fileEntry struct {
 	Metric   string `yaml:"metric"`
 	Timezone string `yaml:"timezone"`
 	// Ignore lists the columns of a table that are not to be read.
-	Ignore names `yaml:"ignore"`
+	Ignore text.List `yaml:"ignore"`
 
 	// inFolder marks a file that the user did not name.
 	inFolder bool
@@ -111,7 +102,7 @@ type eventEntry struct {
 // A redactEntry is true, or the user's own patterns.
 type redactEntry struct {
 	on       bool
-	patterns names
+	patterns text.List
 }
 
 func (r *redactEntry) UnmarshalYAML(node *yaml.Node) error {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"unsafe"
@@ -42,6 +43,16 @@ func (s *sampler[R]) add(row R) {
 			return rank > s.cut
 		})
 	}
+}
+
+// forecast says what would become of scale times as many rows.
+func (s *sampler[R]) forecast(scale float64, noun string) string {
+	rows := float64(len(s.rows)+s.dropped) * scale
+	room := float64(s.budget) / float64(max(s.size, 1)) * float64(len(s.rows))
+	if rows <= room {
+		return fmt.Sprintf("%.0f %s, which fit", rows, noun)
+	}
+	return fmt.Sprintf("%.0f %s, of which --memory leaves room for a sample of %.0f%%", rows, noun, 100*room/rows)
 }
 
 // weighSpan ranks by trace, so that a trace is kept whole or not at all.

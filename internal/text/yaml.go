@@ -68,6 +68,18 @@ func fitsUnquoted(value, want string) bool {
 	return want == describe("bool") && (value == "true" || value == "false")
 }
 
+// A List is one text in a YAML file, or a list of them.
+type List []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(l))
+}
+
 const maxKeys = 5000
 
 // checkKeys goes before the decoder, which compares all pairs of keys and keeps an
