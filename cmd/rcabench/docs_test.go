@@ -87,6 +87,9 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 func TestCommandsInTheDocsRun(t *testing.T) {
 	cache := t.TempDir()
 	for _, page := range pages() {
+		if filepath.Base(page) == tutorialPage {
+			continue // It has a stricter test.
+		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			r := reader{T: t, dir: t.TempDir(), cache: cache}
