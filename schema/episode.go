@@ -58,6 +58,8 @@ const (
 	RerouteTraffic     = "reroute_traffic"
 	RepairData         = "repair_data"
 	Undo               = "undo"
+	// UndoChange takes back the listed change whose id is the Key.
+	UndoChange = "undo_change"
 )
 
 // The types of move in Triage mode, in their order.

@@ -25,6 +25,11 @@ const (
 	// KeySampleRate is, on the first span of a trace, how many requests the trace
 	// stands for. Without it, all traces weigh the same.
 	KeySampleRate = "sample_rate"
+	// KeyRequestBytes and KeyReplyBytes are the sizes of what a client's span sent and got.
+	KeyRequestBytes = "request.size"
+	KeyReplyBytes   = "response.size"
+	// KeyApplication names, in a series of something shared, the caller whose part it is.
+	KeyApplication = "application"
 	// KeyResult is, on the first span of a trace, whether the user got what they came
 	// for: "completed" or "incomplete". A request can be incomplete with status 200.
 	KeyResult = "result"

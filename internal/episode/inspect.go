@@ -63,7 +63,10 @@ func (v *sight) ask(b *schema.Bundle, q schema.Query) schema.Result {
 }
 
 // statusMetrics are the parts of the names of the series that check_status shows.
-var statusMetrics = []string{sim.Up, sim.ErrorRatio, sim.DurationP95, sim.RequestRate, sim.QueueAge, sim.DeadLetters, "system."}
+var statusMetrics = []string{
+	"up", ".request.error_ratio", ".request.duration.p95", ".request.rate",
+	"messaging.queue.oldest_age", "messaging.dead_letter.ratio", "system.",
+}
 
 func (c *Case) inspect(s *sim.Sim, o Options, m schema.Move, at place) sight {
 	v := sight{MoveResult: schema.MoveResult{Details: schema.Details{Service: at.Name}}}
@@ -143,12 +146,13 @@ func summariseStatus(at place, d *schema.Details) string {
 	var parts []string
 	var up int
 	for _, r := range d.Metrics {
-		switch own := r.Instance == "" && r.Peer == "" && r.Now != nil; {
-		case r.Name == sim.Up && r.Now != nil && *r.Now > 0.5:
+		own := r.Instance == "" && r.Peer == "" && r.Now != nil
+		switch means := schema.GuessMeaning(r.Name, r.Unit); {
+		case means.Measure == schema.MeasureUp && r.Now != nil && *r.Now > 0.5:
 			up++
-		case own && strings.HasSuffix(r.Name, sim.ErrorRatio):
+		case own && means.Measure == schema.MeasureErrors:
 			parts = append(parts, fmt.Sprintf("%.1f%% of requests fail", 100**r.Now))
-		case own && strings.HasSuffix(r.Name, sim.DurationP95):
+		case own && means.Statistic == schema.P95:
 			parts = append(parts, fmt.Sprintf("p95 %.0f ms", 1000**r.Now))
 		}
 	}
@@ -168,7 +172,9 @@ func summariseStatus(at place, d *schema.Details) string {
 func readings(b *schema.Bundle, node string, keep func(name string) bool) []schema.Reading {
 	var all []schema.Reading
 	for _, s := range b.Metrics {
-		if s.Node != node || !keep(s.Name) {
+		// A reading has no room for the label of a part of the requests.
+		sliced := len(s.Labels) > 0 && s.Labels[schema.KeyPeer] == ""
+		if s.Node != node || !keep(s.Name) || sliced {
 			continue
 		}
 		r := schema.Reading{Name: s.Name, Instance: s.Instance, Peer: s.Labels["peer"], Unit: s.Unit}

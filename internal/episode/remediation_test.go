@@ -169,7 +169,7 @@ func TestARestartEmptiesACacheAndLosesRequests(t *testing.T) {
 	act(t, e, "restart_service(cache)")
 	frames := e.sim.Frames()
 	for column, info := range e.sim.Series() {
-		if before, after := frames[len(frames)-3][column], frames[len(frames)-1][column]; info.Name == sim.HitRatio && !(after < before-0.05) {
+		if before, after := frames[len(frames)-3][column], frames[len(frames)-1][column]; info.Measure == schema.MeasureHits && !(after < before-0.05) {
 			t.Errorf("the hit ratio went from %v to %v", before, after)
 		}
 	}
@@ -201,7 +201,7 @@ func TestARestartOnlyPostponesALeak(t *testing.T) {
 func TestAQuorumNeedsItsFollowerRepaired(t *testing.T) {
 	follower := named(t, "quorum_double_fault").Truth().RootCauses[0].Node
 	e := start(t, "quorum_double_fault", Options{})
-	if s := act(t, e, "check_status(store-a)"); *reading(t, s, sim.Up).Now != 0 {
+	if s := act(t, e, "check_status(store-a)"); *reading(t, s, "up").Now != 0 {
 		t.Errorf("the leader is not down: %s", s.Text)
 	}
 	s := act(t, e, "restart_service(store-a)", "restart_service(store-a)", "restart_service("+follower+")", "inspect_logs(store-a)")

@@ -50,7 +50,7 @@ func (c *Case) impact() impact {
 	for _, stream := range m.Streams {
 		for _, series := range s.Metrics(m.Ops[m.Steps[stream.Step].Op].Node) {
 			usual, now := series.Within(b.Reference).Values, series.Within(schema.Window{Start: b.Incident.End.Add(-peakSpan) + 1, End: b.Incident.End}).Values
-			if strings.HasSuffix(series.Name, "server"+sim.DurationP95) && series.Instance == "" && len(usual) > 0 && len(now) > 0 {
+			if series.Meaning.Statistic == schema.P95 && series.Instance == "" && series.Labels == nil && len(usual) > 0 && len(now) > 0 {
 				slowdown := stats.NearestRank(now, 0.5) / stats.NearestRank(usual, 0.5)
 				i.timesSlower = max(i.timesSlower, tenths(slowdown))
 			}
@@ -70,7 +70,7 @@ func (c *Case) classify(at place) (alertType, class string) {
 		return "NETWORK_DEGRADED", "network_issue"
 	}
 	if slices.ContainsFunc(c.incident.Sim.Metrics(at.index), func(s schema.Series) bool {
-		return s.Name == sim.DiskUse && s.Values[len(s.Values)-1] > 0.99
+		return s.Meaning.Measure == schema.MeasureDiskSpace && s.Values[len(s.Values)-1] > 0.99
 	}) {
 		return "DISK_FULL", "storage_issue"
 	}
@@ -91,7 +91,7 @@ func (c *Case) describe(o Options, at place, felt impact) string {
 	}
 	// Every fault shows in the requests. What tells faults apart is the rest.
 	moved := quote(schema.Metrics, quotedSeries, func(l string) bool {
-		return strings.Contains(l, ": usual ") && (!strings.Contains(l, ".request.") || strings.Contains(l, "client"+sim.DurationP50))
+		return strings.Contains(l, ": usual ") && (!strings.Contains(l, ".request.") || strings.Contains(l, "client.request.duration.p50"))
 	})
 	changes := quote(schema.Events, quotedEvents, func(l string) bool {
 		return strings.Contains(l, " deployment: ") || strings.Contains(l, " setting_change: ")

@@ -8,22 +8,24 @@ import (
 	"github.com/rcabench/rcabench/internal/sim"
 )
 
-// An amount is a value in a file: a number, a range [low, high] to draw from, true
+// An Amount is a value in a file: a number, a range [low, high] to draw from, true
 // or false, or text.
-type amount struct {
+type Amount struct {
 	low, high float64
 	text      string
 	isBool    bool
 }
 
-func (a *amount) UnmarshalYAML(n *yaml.Node) error {
+// UnmarshalYAML reads any of its forms.
+func (a *Amount) UnmarshalYAML(n *yaml.Node) error {
 	var on bool
 	var ends []float64
 	switch {
 	case n.Kind == yaml.ScalarNode && n.Decode(&a.low) == nil:
 		a.high = a.low
 	case n.Kind == yaml.ScalarNode && n.Decode(&on) == nil:
-		if a.isBool = true; on {
+		a.isBool = true
+		if on {
 			a.low, a.high = 1, 1
 		}
 	case n.Kind == yaml.ScalarNode && n.Value != "":
@@ -36,15 +38,19 @@ func (a *amount) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
-func (a amount) draw(d *Dice) float64 { return d.uniform(a.low, a.high) }
+// Given reports whether the file has a number above 0 here.
+func (a Amount) Given() bool { return a.high > 0 }
+
+// Draw returns a number in its range.
+func (a Amount) Draw(d *Dice) float64 { return d.Uniform(a.low, a.high) }
 
 // within reports whether a is made of numbers from low to high.
-func (a amount) within(low, high float64) bool {
+func (a Amount) within(low, high float64) bool {
 	return a.text == "" && !a.isBool && a.low >= low && a.high <= high
 }
 
 // fits says why a cannot be the value of p.
-func (a amount) fits(p sim.Param) error {
+func (a Amount) fits(p sim.Param) error {
 	ok, want := a.within(0, sim.MaxValue), fmt.Sprintf("a number from 0 to %d", sim.MaxValue)
 	switch p.Def().Form {
 	case sim.Bool:

@@ -55,22 +55,22 @@ func (t *attempt) run() (*Incident, error) {
 		return nil, err
 	}
 	t.faulty = sim.New(t.m)
-	t.anyway.schedule(t.faulty)
+	t.background.Schedule(t.faulty)
 	t.advance(t.faulty, t.onset-1)
 	t.twin = t.faulty.Fork()
 	for _, f := range t.faults {
-		f.schedule(t.faulty)
+		f.Schedule(t.faulty)
 	}
 	if len(t.faults) == 0 {
-		(&happening{changes: burst(t.m, t.onset, t.d)}).schedule(t.faulty)
+		(&Timeline{Changes: burst(t.m, t.onset, t.d)}).Schedule(t.faulty)
 	}
 
-	rules := newRules(t.faulty.Series(), t.faulty.Frames()[:framesUntil(t.calm)])
+	rules := newRules(t.faulty, t.faulty.Frames()[:sim.FramesUntil(t.calm)])
 	pages := t.awaitPage(rules)
 	if len(pages) == 0 {
 		return nil, rejection("the page did not fire")
 	}
-	end := sim.FrameTime(framesUntil(t.faulty.Now() + t.d.seconds(105, 195)))
+	end := sim.FrameTime(sim.FramesUntil(t.faulty.Now() + t.d.Seconds(105, 195)))
 	t.advance(t.faulty, end)
 	t.advance(t.twin, end)
 	c := newContrast(t.faulty, t.twin, t.onset)
@@ -86,7 +86,8 @@ func (t *attempt) run() (*Incident, error) {
 	}
 	in := &Incident{Bundle: t.freeze(page, mon), Sim: t.faulty, Twin: t.twin, Monitor: mon}
 	in.Resource = t.resource()
-	if in.Truth, err = t.truth(in.Bundle, c, trails); err != nil {
+	in.Truth, err = t.truth(in.Bundle, c, trails)
+	if err != nil {
 		return nil, err
 	}
 	return in, nil
@@ -95,19 +96,27 @@ func (t *attempt) run() (*Incident, error) {
 // awaitPage runs until a scrape after the first rule that could be the page has
 // fired, and not in the twin. It returns all such rules, in a random order.
 func (t *attempt) awaitPage(rules []rule) []rule {
-	quiet := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
-		return !r.objective || !t.mayPage[r.node] || t.named != nil && t.named.Rule != "" && r.name != t.named.Rule ||
-			len(r.firings(t.faulty.Frames())) > 0
-	})
-	silent := func(r rule) bool {
-		return len(r.firings(t.faulty.Frames())) == 0 || len(r.firings(t.twin.Frames())) > 0
+	var candidates []rule
+	for _, r := range rules {
+		asked := t.named == nil || t.named.Rule == "" || t.named.Rule == r.name
+		if r.objective && t.mayPage[r.node] && asked && !r.hasFired(t.faulty) {
+			candidates = append(candidates, r)
+		}
 	}
-	for fired := false; !fired && t.faulty.Now() < t.onset+t.patience; {
-		fired = slices.ContainsFunc(quiet, func(r rule) bool { return !silent(r) })
+	firesOnlyWithFault := func(r rule) bool { return r.hasFired(t.faulty) && !r.hasFired(t.twin) }
+	fired := false
+	for !fired && t.faulty.Now() < t.onset+t.patience {
+		fired = slices.ContainsFunc(candidates, firesOnlyWithFault)
 		t.advance(t.faulty, sim.FrameTime(len(t.faulty.Frames())))
 		t.advance(t.twin, t.faulty.Now())
 	}
-	return Shuffled(t.d, slices.DeleteFunc(quiet, silent))
+	var pages []rule
+	for _, r := range candidates {
+		if firesOnlyWithFault(r) {
+			pages = append(pages, r)
+		}
+	}
+	return Shuffled(t.d, pages)
 }
 
 // choosePage takes the first of the rules that the faults alone fired, by a path
@@ -118,8 +127,8 @@ func (t *attempt) choosePage(pages []rule, c *contrast) (page rule, trails []tra
 		arcs = append(arcs, c.arcs(f))
 	}
 	// Few real pages name the culprit, so prefer one that does not.
-	if len(t.faults) > 0 && t.d.chance(0.8) {
-		pages = append(slices.DeleteFunc(slices.Clone(pages), func(r rule) bool { return r.node == t.faults[0].node }), pages...)
+	if len(t.faults) > 0 && t.d.Chance(0.8) {
+		pages = append(slices.DeleteFunc(slices.Clone(pages), func(r rule) bool { return r.node == t.faults[0].Node }), pages...)
 	}
 	for _, page = range pages {
 		if trails, err = t.explain(page, arcs); err == nil {
@@ -131,14 +140,14 @@ func (t *attempt) choosePage(pages []rule, c *contrast) (page rule, trails []tra
 
 func (t *attempt) explain(page rule, arcs [][]arc) ([]trail, error) {
 	switch {
-	case len(page.firings(t.twin.Frames())) > 0:
+	case page.hasFired(t.twin):
 		return nil, rejection("the page fired in the twin too")
 	case len(t.faults) == 0 && page.firing(t.faulty.Frames()):
 		return nil, rejection("the page did not clear unaided")
 	}
 	var trails []trail
 	for i, f := range t.faults {
-		found, ok := follow(arcs[i], f.node, page.node)
+		found, ok := follow(arcs[i], f.Node, page.node)
 		switch {
 		case !ok:
 			return nil, rejection("no path of affected nodes led from the root to the page")
@@ -196,16 +205,16 @@ func (t *attempt) truth(b *schema.Bundle, c *contrast, trails []trail) (*schema.
 	}
 	said := t.faulty.Complaints(t.onset)
 	for i, f := range t.faults {
-		truth.RootCauses, truth.Fix = append(truth.RootCauses, f.root()), append(truth.Fix, f.fix...)
+		truth.RootCauses, truth.Fix = append(truth.RootCauses, f.Root()), append(truth.Fix, f.fix...)
 		truth.Onset = t.m.Clock(t.onset)
 		present := func(found []schema.Evidence) []schema.Evidence {
 			for j := range found {
-				found[j].Node, found[j].Root = f.root().Node, i
+				found[j].Node, found[j].Root = cmp.Or(found[j].Node, f.Root().Node), i
 				found[j].Window = cmp.Or(found[j].Window, schema.Window{Start: truth.Onset, End: b.Incident.End})
 			}
 			return slices.DeleteFunc(found, func(e schema.Evidence) bool { return !query.HasEvidence(b, e) })
 		}
-		symptoms := present(append(c.seriesEvidence(f), logEvidence(f.node, said, t.twin.Logs(f.node))...))
+		symptoms := present(append(c.seriesEvidence(f), logEvidence(f.Node, said, t.twin.Logs(f.Node))...))
 		if len(symptoms) == 0 {
 			return nil, rejection("the root left no evidence in the bundle")
 		}

@@ -16,17 +16,17 @@ type arc struct {
 func (a arc) upward() bool { return a.travel == schema.ByErrors || a.travel == schema.ByDelay }
 
 // arcs lists the ways by which one fault's trouble may have gone.
-func (c *contrast) arcs(f *fault) []arc {
-	m := f.m
+func (c *contrast) arcs(f *Fault) []arc {
+	m := f.Model
 	var arcs []arc
 	add := func(from, to int32, travel schema.Travel) {
-		if a := (arc{from, to, travel}); c.affected[from] && c.affected[to] && to != f.node && !slices.Contains(arcs, a) {
+		if a := (arc{from, to, travel}); c.affected[from] && c.affected[to] && to != f.Node && !slices.Contains(arcs, a) {
 			arcs = append(arcs, a)
 		}
 	}
 	// A node that has lost its cache, or favours one backend, can overload a callee
 	// without making more calls.
-	pushing := map[int32]bool{f.node: f.kind.Travels == string(schema.ByLoad)}
+	pushing := map[int32]bool{f.Node: f.Kind.Travels == string(schema.ByLoad)}
 	for i, l := range m.Links {
 		pushing[l.From] = pushing[l.From] || (c.erring[i] || c.slow[i]) && m.Nodes[l.To].Kind == schema.Cache
 	}
@@ -42,11 +42,11 @@ func (c *contrast) arcs(f *fault) []arc {
 		}
 	}
 	// Only a fault on a host, or one that takes a host's resources, crosses it.
-	crossed := map[int32]bool{f.node: true}
+	crossed := map[int32]bool{f.Node: true}
 	for _, in := range m.Instances {
-		if in.Node == f.node && in.Host != sim.None && f.kind.Travels == string(schema.ByContention) {
+		if in.Node == f.Node && in.Host != sim.None && f.Kind.Travels == string(schema.ByContention) {
 			crossed[m.Instances[in.Host].Node] = true
-			add(f.node, m.Instances[in.Host].Node, schema.ByContention)
+			add(f.Node, m.Instances[in.Host].Node, schema.ByContention)
 		}
 	}
 	for _, in := range m.Instances {

@@ -17,11 +17,13 @@ import (
 type System struct {
 	Name   string
 	Source Source
+	// Zones are those that the file names, and Journeys the name of each stream of traffic.
+	Zones, Journeys []string
 	// frame is a model that lacks all that a seed decides.
 	frame sim.Model
 	hosts []int32
 	// fixed are the settings that the file gives, by node.
-	fixed []map[sim.Param]amount
+	fixed []map[sim.Param]Amount
 	// order lists the ops, each before those that it calls.
 	order []int32
 	load
@@ -40,6 +42,7 @@ func (sys *System) Size() (nodes, hosts, depth int) {
 const (
 	maxNodes       = 2500
 	maxHosts       = 1000
+	maxZones       = 12
 	maxReplicas    = 64
 	maxCalls       = 20_000
 	maxTimes       = 1000
@@ -48,7 +51,13 @@ const (
 	maxDepth       = 64
 )
 
-var nodeKinds = []schema.NodeKind{schema.Service, schema.Balancer, schema.Cache, schema.Database, schema.Queue}
+// nodeKinds are those that a file can give a node, and allKinds those that a node can have.
+var (
+	nodeKinds = []schema.NodeKind{
+		schema.Service, schema.Balancer, schema.Cache, schema.Database, schema.Queue, schema.ThirdParty,
+	}
+	allKinds = append(slices.Clone(nodeKinds), schema.Host)
+)
 
 // usual gives what an endpoint of each kind is like unless the file says otherwise.
 var usual = map[schema.NodeKind]struct {
@@ -56,11 +65,12 @@ var usual = map[schema.NodeKind]struct {
 	cpuShare, bytes int64
 	endpoints       []endpointSpec
 }{
-	schema.Service:  {5, 70, 4000, []endpointSpec{{Name: "GET /"}}},
-	schema.Balancer: {0.4, 80, 6000, nil},
-	schema.Cache:    {0.3, 90, 1500, []endpointSpec{{Name: "GET"}}},
-	schema.Database: {4, 80, 2500, []endpointSpec{{Name: "SELECT"}, {Name: "INSERT", Write: true}}},
-	schema.Queue:    {200, 2, 200, []endpointSpec{{Name: "events"}}},
+	schema.Service:    {5, 70, 4000, []endpointSpec{{Name: "GET /"}}},
+	schema.Balancer:   {0.4, 80, 6000, nil},
+	schema.Cache:      {0.3, 90, 1500, []endpointSpec{{Name: "GET"}}},
+	schema.Database:   {4, 80, 2500, []endpointSpec{{Name: "SELECT"}, {Name: "INSERT", Write: true}}},
+	schema.ThirdParty: {80, 0, 4000, []endpointSpec{{Name: "POST /"}}},
+	schema.Queue:      {200, 2, 200, []endpointSpec{{Name: "events"}}},
 }
 
 const publishWork = 4 * sim.Millisecond
@@ -83,9 +93,12 @@ func (c *compiler) compile() error {
 		return c.doc.Errorf(at("nodes"), "%d nodes (want 1 to %d)", len(f.Nodes), maxNodes)
 	case f.Hosts < 0 || f.Hosts > maxHosts:
 		return c.doc.Errorf(at("hosts"), "%d hosts (want 0 to %d)", f.Hosts, maxHosts)
+	case len(f.Zones) > maxZones || slices.Contains(f.Zones, ""):
+		return c.doc.Errorf(at("zones"), "%d zones (want up to %d, each with a name)", len(f.Zones), maxZones)
 	case len(f.Traffic) == 0:
 		return c.doc.Errorf(at("traffic"), "no traffic (want a list such as [{node: %s, rate: 20}])", f.Nodes[0].Name)
 	}
+	c.Zones = c.file.Zones
 	c.named, c.links = map[string]int32{}, map[[2]int32]int32{}
 	for _, pass := range []func(int, *nodeSpec) error{c.addNode, c.addOps, c.addSteps, c.addSettings} {
 		for i := range c.file.Nodes {
@@ -113,7 +126,8 @@ func plain(name string) string {
 }
 
 func (c *compiler) addNode(i int, n *nodeSpec) error {
-	n.Kind, n.Replicas = cmp.Or(schema.NodeKind(strings.ToLower(string(n.Kind))), schema.Service), cmp.Or(n.Replicas, 1)
+	n.Kind = cmp.Or(schema.NodeKind(strings.ToLower(string(n.Kind))), schema.Service)
+	n.Replicas, n.Language = cmp.Or(n.Replicas, 1), strings.ToLower(n.Language)
 	_, taken := c.named[plain(n.Name)]
 	switch {
 	case n.Name == "":
@@ -124,8 +138,12 @@ func (c *compiler) addNode(i int, n *nodeSpec) error {
 		return c.doc.Errorf(at("nodes", i, "kind"), "unknown kind %q (want %s)", n.Kind, text.Or(nodeKinds))
 	case n.Replicas < 1 || n.Replicas > maxReplicas:
 		return c.doc.Errorf(at("nodes", i, "replicas"), "%d replicas (want 1 to %d)", n.Replicas, maxReplicas)
-	case n.Replicas > 1 && (n.Kind == schema.Cache || n.Kind == schema.Queue):
-		return c.doc.Errorf(at("nodes", i, "replicas"), "a %s has one replica", n.Kind)
+	case n.Replicas > 1 && n.Kind == schema.ThirdParty:
+		return c.doc.Errorf(at("nodes", i, "replicas"), "a third party has no replicas that can be seen")
+	case n.Language != "" && (n.Kind != schema.Service || !slices.Contains(sim.Languages, n.Language)):
+		return c.doc.Errorf(at("nodes", i, "language"), "unknown language %q (want %s, on a service)", n.Language, text.Or(sim.Languages))
+	case n.Resolver && (n.Kind != schema.Service || n.Language != ""):
+		return c.doc.Errorf(at("nodes", i, "resolver"), "only a service with no language can be a resolver")
 	case n.Kind == schema.Balancer && (n.Backend == "") == (len(n.Endpoints) == 0):
 		return c.doc.Errorf(at("nodes", i), "a balancer needs either a backend or endpoints")
 	case n.Kind != schema.Balancer && n.Backend != "":
@@ -134,7 +152,17 @@ func (c *compiler) addNode(i int, n *nodeSpec) error {
 	if len(n.Endpoints) == 0 {
 		n.Endpoints = usual[n.Kind].endpoints
 	}
-	c.place(sim.Node{Name: n.Name, Kind: n.Kind, Count: int32(n.Replicas)})
+	node := sim.Node{
+		Name: n.Name, Kind: n.Kind, Count: int32(n.Replicas), Team: n.Team, Namespace: n.Namespace, Software: n.Language,
+	}
+	if n.Kind == schema.ThirdParty {
+		node.Silent = []schema.Signal{schema.Metrics, schema.Traces, schema.Logs}
+	}
+	if n.Resolver {
+		node.Software = "coredns"
+		c.frame.Resolvers = append(c.frame.Resolvers, int32(i))
+	}
+	c.place(node)
 	return nil
 }
 
@@ -209,7 +237,7 @@ func (c *compiler) addOps(i int, n *nodeSpec) error {
 			return c.doc.Errorf(append(where, "spread"), "spread is %v (want 0 to 2)", spread)
 		case n.Kind != schema.Database && (e.Write || e.Index != ""):
 			return c.doc.Errorf(where, "only an endpoint of a database has write or index")
-		case len(e.Calls) > 0 && (n.Kind == schema.Database || n.Kind == schema.Cache):
+		case len(e.Calls) > 0 && (n.Kind == schema.Database || n.Kind == schema.Cache || n.Kind == schema.ThirdParty):
 			return c.doc.Errorf(append(where, "calls"), "a %s makes no calls", n.Kind)
 		case e.Index != "" && seen["\x00"+strings.ToUpper(e.Index)]:
 			return c.doc.Errorf(append(where, "index"), "another endpoint has the index %s", e.Index)
@@ -217,7 +245,10 @@ func (c *compiler) addOps(i int, n *nodeSpec) error {
 		seen[e.Name], seen["\x00"+strings.ToUpper(e.Index)] = true, true
 		op := sim.Op{
 			Name: e.Name, Node: int32(i), Work: int64(math.Round(work * sim.Millisecond)), Spread: int64(math.Round(spread * 1000)),
-			CPUShare: u.cpuShare, Bytes: u.bytes, Write: e.Write, Index: strings.ToUpper(e.Index), Deliver: sim.None,
+			CPUShare: u.cpuShare, Bytes: u.bytes, Write: e.Write, Deliver: sim.None,
+		}
+		if e.Index != "" {
+			op.Setting = sim.OpSetting{Key: "INDEX_" + strings.ToUpper(e.Index), Param: sim.Indexed}
 		}
 		c.frame.Nodes[i].Ops = append(c.frame.Nodes[i].Ops, int32(len(c.frame.Ops)))
 		if n.Kind == schema.Queue {
@@ -287,7 +318,7 @@ func (c *compiler) link(from, to int32) int32 {
 }
 
 func (c *compiler) addSettings(i int, n *nodeSpec) error {
-	node, fixed := &c.frame.Nodes[i], map[sim.Param]amount{}
+	node, fixed := &c.frame.Nodes[i], map[sim.Param]Amount{}
 	node.Settings = settingsOf(&c.frame, node)
 	for _, key := range slices.Sorted(maps.Keys(n.Settings)) {
 		where := at("nodes", i, "settings", key)
@@ -319,6 +350,7 @@ func (c *compiler) addTraffic() error {
 		}
 		c.frame.Streams = append(c.frame.Streams, sim.Stream{Step: int32(len(c.frame.Steps)), Rate: int64(math.Round(t.Rate * 1000))})
 		c.addStep(sim.Step{Op: op, Link: sim.None, Chance: always, Times: 1}, nil)
+		c.Journeys = append(c.Journeys, cmp.Or(t.Journey, c.frame.Ops[op].Name))
 	}
 	return nil
 }

@@ -21,19 +21,19 @@ func TestConservationUnderEveryFault(t *testing.T) {
 	for i, k := range c.Kinds {
 		t.Run(k.Name, func(t *testing.T) {
 			t.Parallel()
-			first := slices.IndexFunc(systems, func(sys *System) bool { return len(sys.allSites(k)) > 0 })
+			first := slices.IndexFunc(systems, func(sys *System) bool { return len(sys.Sites(k, &sys.frame)) > 0 })
 			if first < 0 {
 				t.Fatal("no system has a place for it")
 			}
 			d, sys := NewDice(uint64(i)), systems[first]
-			m := sys.healthy(d)
+			m := sys.Healthy(d)
 			m.Sampling = always
-			var anyway happening
+			var background Timeline
 			const onset, stop = 40 * sim.Second, 70 * sim.Second
-			f := newFault(k, spot{sys, Pick(d, sys.allSites(k)), m}, onset, &anyway, d)
+			f := newFault(k, Placement{sys, Pick(d, sys.Sites(k, &sys.frame)), m}, onset, &background, d)
 			s := sim.New(m)
-			anyway.schedule(s)
-			for _, ch := range f.changes {
+			background.Schedule(s)
+			for _, ch := range f.Changes {
 				ch.Ramp, ch.Until = min(ch.Ramp, 10*sim.Second), stop
 				s.Schedule(ch)
 			}
@@ -110,11 +110,11 @@ func checkMetrics(t *testing.T, telemetry schema.Telemetry, first schema.Time) {
 			switch slack := 2 / max(n, 1); {
 			case key.at <= first+sim.ScrapeInterval:
 				continue
-			case strings.HasSuffix(series.Name, sim.RequestRate):
+			case series.Meaning.Measure == schema.MeasureRequests:
 				low, high = (n-2)/15, (n+2)/15
-			case strings.HasSuffix(series.Name, sim.ErrorRatio) && n > 0:
+			case series.Meaning.Measure == schema.MeasureErrors && n > 0:
 				low, high = failures[key]/n-slack, failures[key]/n+slack
-			case strings.HasSuffix(series.Name, sim.DurationP95) && n > 40:
+			case series.Meaning.Statistic == schema.P95 && n > 40:
 				slices.Sort(durations[key])
 				rank := int(math.Ceil(0.95*n)) - 1
 				low, high = durations[key][rank-1]/1.13-2e-5, durations[key][rank+1]*1.13+2e-5

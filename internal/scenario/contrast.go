@@ -2,9 +2,9 @@ package scenario
 
 import (
 	"math"
-	"strings"
 
 	"github.com/rcabench/rcabench/internal/sim"
+	"github.com/rcabench/rcabench/schema"
 )
 
 // A contrast is how a run differs from its twin since the onset.
@@ -32,66 +32,69 @@ const departsAfter = 3
 
 // margin says how far a series must be above its twin's value: by a factor, and
 // then by an amount.
-func margin(info sim.SeriesInfo) (factor, amount float64) {
-	switch ends := func(suffix string) bool { return strings.HasSuffix(info.Name, suffix) }; {
-	case ends(sim.ErrorRatio), ends(sim.DeadLetters):
+func margin(g sim.Gauge) (factor, amount float64) {
+	switch {
+	case g.Measure == schema.MeasureErrors, g.Measure == schema.MeasureDeadLetters:
 		return 1, 0.03
-	case ends(sim.RequestRate):
+	case g.Measure == schema.MeasureRequests:
 		return 1.3, 0.5
-	case info.Unit == "1":
+	case g.Statistic == schema.Share:
 		return 1, 0.15
-	case info.Unit == "s":
+	case g.Unit == "s":
 		return 1.5, 0.005
-	case lessIsWorse(info):
+	case g.Worse == schema.Lower:
 		return 1, 0.5
 	}
 	return 1.5, 0.5
 }
 
-func lessIsWorse(info sim.SeriesInfo) bool {
-	return info.Name == sim.Up || info.Name == sim.HitRatio || info.Name == sim.HealthyBackends
-}
-
 func newContrast(faulty, twin *sim.Sim, onset int64) *contrast {
-	m, first := faulty.Model(), framesUntil(onset)
+	m, first := faulty.Model(), sim.FramesUntil(onset)
 	c := &contrast{
 		series: faulty.Series(), faulty: faulty.Frames()[first:], twin: twin.Frames()[first:],
 		affected: make([]bool, len(m.Nodes)), busy: make([]bool, len(m.Nodes)),
 		erring: make([]bool, len(m.Links)), slow: make([]bool, len(m.Links)), heavy: make([]bool, len(m.Links)),
 	}
 	for column, info := range c.series {
-		factor, amount := margin(info)
-		d, run, longest := departure{column: column, fell: lessIsWorse(info)}, 0, 0
-		for i, frame := range c.faulty {
-			worse, better := frame[column], c.twin[i][column]
-			if d.fell {
-				worse, better = better, worse
-			}
-			switch {
-			case worse > float64(better*factor)+amount:
-				d.scrapes, run, longest = d.scrapes+1, run+1, max(longest, run+1)
-			case !math.IsNaN(worse + better):
-				run = 0
-			}
-		}
-		if longest < departsAfter {
+		d, departs := c.departure(column)
+		if !departs {
 			continue
 		}
-		c.departures, c.affected[info.Node] = append(c.departures, d), true
-		switch ends := func(suffix string) bool { return strings.HasSuffix(info.Name, suffix) }; {
-		case ends(sim.CPUUse):
+		c.departures = append(c.departures, d)
+		c.affected[info.Node] = true
+		switch {
+		case info.Measure == schema.MeasureCPU:
 			c.busy[info.Node] = true
 		case info.Link == sim.None:
-		case ends(sim.ErrorRatio):
+		case info.Measure == schema.MeasureErrors:
 			c.erring[info.Link] = true
-		case ends(sim.DurationP50), ends(sim.DurationP95), ends(sim.MissRatio):
+		case info.Measure == schema.MeasureLatency, info.Measure == schema.MeasureMisses:
 			c.slow[info.Link] = true
-		case ends(sim.RequestRate):
+		case info.Measure == schema.MeasureRequests:
 			c.heavy[info.Link] = true
 		}
 	}
 	return c
 }
 
-// framesUntil is how many frames have been scraped by a time.
-func framesUntil(at int64) int { return int((at - sim.Warmup) / sim.ScrapeInterval) }
+func (c *contrast) departure(column int) (departure, bool) {
+	gauge := c.series[column].Gauge
+	factor, amount := margin(gauge)
+	d := departure{column: column, fell: gauge.Worse == schema.Lower}
+	run, longest := 0, 0
+	for i, frame := range c.faulty {
+		worse, better := frame[column], c.twin[i][column]
+		if d.fell {
+			worse, better = better, worse
+		}
+		switch {
+		case worse > float64(better*factor)+amount:
+			d.scrapes++
+			run++
+			longest = max(longest, run)
+		case !math.IsNaN(worse + better):
+			run = 0
+		}
+	}
+	return d, longest >= departsAfter
+}

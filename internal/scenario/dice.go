@@ -12,24 +12,28 @@ type Dice struct{ seed, thrown uint64 }
 // NewDice starts the sequence of a seed.
 func NewDice(seed uint64) *Dice { return &Dice{seed: seed} }
 
-func (d *Dice) next() uint64 {
+// Next returns 64 random bits.
+func (d *Dice) Next() uint64 {
 	d.thrown++
 	return sim.Mix(d.seed, d.thrown)
 }
 
 // Below returns a number from 0 to n-1.
-func (d *Dice) Below(n int) int { return int(d.next() >> 1 % uint64(n)) }
+func (d *Dice) Below(n int) int { return int(d.Next() >> 1 % uint64(n)) }
 
-// between includes both ends.
-func (d *Dice) between(low, high int64) int64 { return low + int64(d.Below(int(high-low+1))) }
+// Between includes both ends.
+func (d *Dice) Between(low, high int64) int64 { return low + int64(d.Below(int(high-low+1))) }
 
-func (d *Dice) seconds(low, high int64) int64 { return d.between(low, high) * sim.Second }
+// Seconds returns a time of so many whole seconds.
+func (d *Dice) Seconds(low, high int64) int64 { return d.Between(low, high) * sim.Second }
 
-func (d *Dice) uniform(low, high float64) float64 {
-	return low + float64((high-low)*float64(float64(d.next()>>11)/(1<<53)))
+// Uniform returns a number from low up to high.
+func (d *Dice) Uniform(low, high float64) float64 {
+	return low + float64((high-low)*float64(float64(d.Next()>>11)/(1<<53)))
 }
 
-func (d *Dice) chance(p float64) bool { return d.uniform(0, 1) < p }
+// Chance is true with probability p.
+func (d *Dice) Chance(p float64) bool { return d.Uniform(0, 1) < p }
 
 // Pick returns one of the choices.
 func Pick[T any](d *Dice, choices []T) T { return choices[d.Below(len(choices))] }
@@ -47,8 +51,8 @@ func Shuffled[T any](d *Dice, list []T) []T {
 // roundUp returns the least multiple of step that is at least x.
 func roundUp(x float64, step int64) int64 { return int64(math.Ceil(x/float64(step))) * step }
 
-// twoDigits rounds n up to a number that a person might have typed.
-func twoDigits(n int64) int64 {
+// TwoDigits rounds n up to a number that a person might have typed.
+func TwoDigits(n int64) int64 {
 	step := int64(1)
 	for n/step >= 100 {
 		step *= 10

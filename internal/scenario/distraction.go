@@ -11,7 +11,7 @@ import (
 // twin too, which is what proves them harmless.
 type distractor struct {
 	*System
-	*happening
+	*Timeline
 	m     *sim.Model
 	d     *Dice
 	onset int64
@@ -60,30 +60,30 @@ func (x *distractor) mayFail(node int) bool {
 
 // change deploys or adjusts a node, usually close to the onset.
 func (x *distractor) change() {
-	at := x.onset + x.d.seconds(-30, 45)
-	if x.d.chance(0.25) {
-		at = x.onset + x.d.seconds(-240, 120)
+	at := x.onset + x.d.Seconds(-30, 45)
+	if x.d.Chance(0.25) {
+		at = x.onset + x.d.Seconds(-240, 120)
 	}
 	node, n := x.choose("harmless_change")
 	if n == nil {
 		return
 	}
-	told := x.m.Clock(at - x.d.between(0, 5*sim.Second))
+	told := x.m.Clock(at - x.d.Between(0, 5*sim.Second))
 	adjustable := slices.DeleteFunc(slices.Clone(n.Settings), func(p sim.Param) bool {
 		return p.Def().Form != sim.Whole || n.Params[p] < 16 || p == sim.PrimaryWeight
 	})
-	if n.Kind == schema.Service && x.d.chance(0.5) || len(adjustable) == 0 {
-		x.events = append(x.events, deployment(told, n, x.d))
+	if n.Kind == schema.Service && x.d.Chance(0.5) || len(adjustable) == 0 {
+		x.Events = append(x.Events, deployment(told, n, x.d))
 		return
 	}
 	p := Pick(x.d, adjustable)
-	factor := x.d.uniform(1.2, 2)
-	if slices.Contains(roomy, p) && x.d.chance(0.7) {
-		factor = x.d.uniform(0.6, 0.8)
+	factor := x.d.Uniform(1.2, 2)
+	if slices.Contains(roomy, p) && x.d.Chance(0.7) {
+		factor = x.d.Uniform(0.6, 0.8)
 	}
-	value := min(twoDigits(int64(factor*float64(n.Params[p]))), sim.MaxValue)
-	x.changes = append(x.changes, sim.Change{Target: sim.Target{Scope: sim.OnNode, Index: node}, Param: p, Value: value, At: at})
-	x.events = append(x.events, settingChange(told, n, p.Def().Name, float64(n.Params[p]), float64(value)))
+	value := min(TwoDigits(int64(factor*float64(n.Params[p]))), sim.MaxValue)
+	x.Changes = append(x.Changes, sim.Change{Target: sim.Target{Scope: sim.OnNode, Index: node}, Param: p, Value: value, At: at})
+	x.Events = append(x.Events, settingChange(told, n, p.Def().Name, float64(n.Params[p]), float64(value)))
 }
 
 // roomy settings can be lowered by a third without harm.
@@ -106,10 +106,35 @@ func (x *distractor) neighbour() {
 
 // blip changes a parameter for a while, around the onset.
 func (x *distractor) blip(node int32, p sim.Param, value float64) {
-	at := x.onset + x.d.seconds(-50, 60)
-	x.changes = append(x.changes, sim.Change{
-		Target: sim.Target{Scope: sim.OnNode, Index: node}, Param: p, Value: p.Scale(value), At: at, Until: at + x.d.seconds(60, 300),
-	})
+	at := x.onset + x.d.Seconds(-50, 60)
+	blip := sim.Change{
+		Target: sim.Target{Scope: sim.OnNode, Index: node}, Param: p, Value: p.Scale(value),
+		At: at, Until: at + x.d.Seconds(60, 300),
+	}
+	var left []sim.Change
+	for _, other := range x.Changes {
+		if other.Target == blip.Target && other.Param == p {
+			left = leftBehind(other, blip, x.m.Nodes[node].Params[p])
+		}
+	}
+	x.Changes = append(append(x.Changes, blip), left...)
+}
+
+// leftBehind returns what follows when two blips of one parameter overlap: the one
+// that starts first stays for good. It is as harmless as they are, and the cases that
+// released seeds yield hold it.
+func leftBehind(listedFirst, listedLast sim.Change, healthy int64) []sim.Change {
+	a, b := listedFirst, listedLast
+	set := func(value, at, until int64) sim.Change {
+		return sim.Change{Target: a.Target, Param: a.Param, Value: value, At: at, Until: until}
+	}
+	switch {
+	case a.At <= b.At && b.At < a.Until && a.Until <= b.Until:
+		return []sim.Change{set(a.Value, b.Until, 0)}
+	case b.At < a.At && a.At <= b.Until && b.Until < a.Until:
+		return []sim.Change{set(healthy, b.Until, b.Until+sim.Second), set(b.Value, a.Until, 0)}
+	}
+	return nil
 }
 
 // unnoticedMS is a delay that is too small for any latency alert.
@@ -124,9 +149,9 @@ func (x *distractor) slowBlip() {
 	if n == nil {
 		return
 	}
-	pause := x.d.uniform(0.5, 1) * unnoticedMS
+	pause := x.d.Uniform(0.5, 1) * unnoticedMS
 	if l := &x.nodes[node]; l.detached {
-		pause = x.d.uniform(700, 2500)
+		pause = x.d.Uniform(700, 2500)
 	}
 	x.blip(node, sim.Pause, pause)
 }
@@ -135,7 +160,7 @@ func (x *distractor) errorBlip() {
 	switch node, n := x.choose("blip", x.mayFail, x.aside); {
 	case n == nil:
 	case x.mayFail(int(node)):
-		x.blip(node, sim.Errors, x.d.uniform(0.4, 1))
+		x.blip(node, sim.Errors, x.d.Uniform(0.4, 1))
 	default:
 		x.blip(node, sim.ErrorLogs, 1)
 	}
@@ -145,14 +170,14 @@ func (x *distractor) errorBlip() {
 func (x *distractor) decoy(name string) {
 	if name != "" {
 		node, n := x.choose("blip", func(node int) bool { return x.m.Nodes[node].Name == name })
-		x.blip(node, sim.WorkingSet, x.d.uniform(1.1, 1.25)*float64(n.Params[sim.MaxMemory]))
+		x.blip(node, sim.WorkingSet, x.d.Uniform(1.1, 1.25)*float64(n.Params[sim.MaxMemory]))
 	}
 }
 
 // burst is a rush of requests from outside that passes by itself.
 func burst(m *sim.Model, onset int64, d *Dice) []sim.Change {
 	var changes []sim.Change
-	factor, until := d.uniform(3.5, 7), onset+d.seconds(45, 70)
+	factor, until := d.Uniform(3.5, 7), onset+d.Seconds(45, 70)
 	for _, s := range m.Streams {
 		target := sim.Target{Scope: sim.OnOp, Index: m.Steps[s.Step].Op}
 		if !slices.ContainsFunc(changes, func(c sim.Change) bool { return c.Target == target }) {

@@ -20,6 +20,12 @@ var (
 	Levels = []string{Easy, Medium, Hard}
 )
 
+// The suites.
+const (
+	Classic    = "classic"
+	Production = "production"
+)
+
 // The levels.
 const (
 	Easy   = "easy"

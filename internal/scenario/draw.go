@@ -95,7 +95,7 @@ func (c *Catalogue) recipe(slot Slot, draw int) (*System, Recipe) {
 	if draw >= insistOnStratum && len(slot.Others) > 0 {
 		slot.Stratum = Pick(d, slot.Others)
 	}
-	r := Recipe{Version: Version, Seed: d.next(), Catalogue: c.Text, Type: slot.Type, Level: slot.Level}
+	r := Recipe{Version: Version, Seed: d.Next(), Catalogue: c.Text, Type: slot.Type, Level: slot.Level}
 	sys := Pick(d, slot.Systems)
 	switch {
 	case slot.Scenario != nil:
@@ -139,11 +139,7 @@ func readRecipe(recipe json.RawMessage) (r Recipe, _ *Catalogue, _ error) {
 	if r.Version != Version {
 		return r, nil, fmt.Errorf("the case is from generator version %d, and this is %d: generate it again to run it live", r.Version, Version)
 	}
-	var name string
-	if r.Catalogue != "" {
-		name = "the case's catalogue"
-	}
-	c, err := newCatalogue(name, r.Catalogue)
+	c, err := CatalogueOf(r.Catalogue)
 	if err != nil {
 		return r, nil, err
 	}

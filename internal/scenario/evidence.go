@@ -18,13 +18,13 @@ const (
 
 // seriesEvidence returns the series of a fault's node that left the twin's for
 // longest, each with a bound that the twin never passes.
-func (c *contrast) seriesEvidence(f *fault) []schema.Evidence {
+func (c *contrast) seriesEvidence(f *Fault) []schema.Evidence {
 	var found []schema.Evidence
 	departures := slices.Clone(c.departures)
 	slices.SortStableFunc(departures, func(a, b departure) int {
 		// What is particular to a mechanism says more than that requests suffered.
 		general := func(d departure) int {
-			if f.m.Describe(c.series[d.column]).Role() == schema.RoleOther {
+			if f.Model.Describe(c.series[d.column]).Role() == schema.RoleOther {
 				return 0
 			}
 			return 1
@@ -33,9 +33,9 @@ func (c *contrast) seriesEvidence(f *fault) []schema.Evidence {
 	})
 	for _, d := range departures {
 		info := c.series[d.column]
-		series := f.m.Describe(info)
-		if info.Node != f.node || f.kind.Scope == onLink && info.Link != f.link ||
-			slices.ContainsFunc(found, func(e schema.Evidence) bool { return e.Selector.Metric == series.Name }) {
+		series := f.Model.Describe(info)
+		known := slices.ContainsFunc(found, func(e schema.Evidence) bool { return e.Selector.Metric == series.Name })
+		if known || !f.shownBy(info) {
 			continue
 		}
 		faulty, twin := worst(c.faulty, d), worst(c.twin, d)
@@ -46,11 +46,24 @@ func (c *contrast) seriesEvidence(f *fault) []schema.Evidence {
 		if d.fell {
 			selector.Above, selector.Below = nil, new(-*selector.Above)
 		}
-		if found = append(found, schema.Evidence{Signal: schema.Metrics, Selector: selector}); len(found) == maxSeriesEvidence {
+		found = append(found, schema.Evidence{Signal: schema.Metrics, Node: series.Node, Selector: selector})
+		if len(found) == maxSeriesEvidence {
 			break
 		}
 	}
 	return found
+}
+
+// shownBy reports whether a series is about the fault's own site. Only its callers can
+// tell of a third party.
+func (f *Fault) shownBy(info sim.SeriesInfo) bool {
+	switch {
+	case f.Model.Nodes[f.Node].Kind == schema.ThirdParty:
+		return info.Link != sim.None && f.Model.Links[info.Link].To == f.Node
+	case f.Kind.Scope == onLink:
+		return info.Link == f.Link
+	}
+	return info.Node == f.Node
 }
 
 // worst is the highest value of a departing series, negated if it fell.
@@ -89,9 +102,9 @@ func logEvidence(node int32, faulty map[sim.Complaint]int, twin []schema.Log) []
 }
 
 // changeEvidence returns the events and wrong settings that a fault left.
-func (f *fault) changeEvidence() []schema.Evidence {
+func (f *Fault) changeEvidence() []schema.Evidence {
 	var found []schema.Evidence
-	for _, e := range f.events {
+	for _, e := range f.Events {
 		found = append(found, schema.Evidence{Signal: schema.Events, Selector: schema.Selector{Text: e.Message}, Window: schema.Window{Start: e.Time, End: e.Time}})
 	}
 	for _, key := range f.keys {

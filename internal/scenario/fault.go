@@ -8,154 +8,202 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A happening is some changes to a system, and the events that tell of them.
-type happening struct {
-	changes []sim.Change
-	events  []schema.Event
+// A Timeline is some changes to a system, and the events that tell of them.
+type Timeline struct {
+	Changes []sim.Change
+	Events  []schema.Event
 }
 
-func (h *happening) schedule(s *sim.Sim) {
-	for _, c := range h.changes {
+// Schedule adds it to a simulation.
+func (t *Timeline) Schedule(s *sim.Sim) {
+	for _, c := range t.Changes {
 		s.Schedule(c)
 	}
-	for _, e := range h.events {
+	for _, e := range t.Events {
 		s.Announce(e)
 	}
 }
 
-// A fault is a kind at one place, with its sizes drawn.
-type fault struct {
-	spot
-	kind     *Kind
+// A Fault is a kind at one place, with its sizes drawn.
+type Fault struct {
+	Placement
+	Kind     *Kind
 	instance int32
-	happening
+	Timeline
 	fix []schema.Action
 	// keys are the settings that are wrong.
 	keys []string
 }
 
+// Place puts a kind at a site, and alters the healthy model as the kind requires.
+func Place(k *Kind, where Placement, d *Dice) *Fault {
+	f := &Fault{Placement: where, Kind: k, instance: sim.None}
+	if n := &f.Model.Nodes[f.Node]; k.Scope == onInstance {
+		f.instance = n.First + int32(d.Below(int(n.Count-n.Spare)))
+	}
+	for _, c := range k.Given {
+		f.params(f.target(c))[c.Param] = f.size(c, d)
+	}
+	return f
+}
+
 // announced is the share of changes by people that leave an event.
 const announced = 0.65
 
-// newFault alters the healthy model as the kind requires, and adds its trigger to
-// what happens in any case.
-func newFault(k *Kind, where spot, onset int64, anyway *happening, d *Dice) *fault {
-	f := &fault{spot: where, kind: k, instance: sim.None}
-	n := &f.m.Nodes[f.node]
-	if k.Scope == onInstance {
-		f.instance = n.First + int32(d.Below(int(n.Count)))
-	}
-	for _, c := range k.Given {
-		f.params(f.target(c))[c.param] = f.size(c, d)
-	}
-	for _, c := range k.Trigger {
-		ch := f.timed(c, onset, d)
-		if c.At == "leader" {
-			ch.Cure, ch.CureOn = sim.Restart, [2]int32{ch.Target.Index, ch.Target.Index}
-		}
-		anyway.changes = append(anyway.changes, ch)
-	}
-	announce := d.chance(announced) && !k.Silent
-	told := f.m.Clock(onset - d.between(0, 5*sim.Second))
+// newFault draws a fault of the classic suite, and adds its trigger to the background,
+// which the twin has too.
+func newFault(k *Kind, where Placement, onset int64, background *Timeline, d *Dice) *Fault {
+	f := Place(k, where, d)
+	n := &f.Model.Nodes[f.Node]
+	background.Changes = append(background.Changes, f.Triggers(onset, d)...)
+	announce := d.Chance(announced) && !k.Silent
+	announcedAt := f.Model.Clock(onset - d.Between(0, 5*sim.Second))
 	for _, c := range k.Changes {
-		ch := f.timed(c, onset, d)
-		ch.Cure, ch.CureOn = fixes[k.Cure], [2]int32{f.node, f.otherEnd()}
-		f.changes = append(f.changes, ch)
-		if !c.param.IsSetting() {
+		change := f.Timed(c, onset, d)
+		f.Changes = append(f.Changes, change)
+		if !c.Param.IsSetting() {
 			continue
 		}
-		key, before := f.key(c), f.shown(c, f.params(ch.Target)[c.param], n.Texts[c.param])
+		key, before, after := f.Setting(change)
 		f.keys = append(f.keys, key)
 		if k.Fix == "" && len(k.Remedy) == 0 {
 			f.fix = append(f.fix, schema.Action{Type: sim.UpdateConfig, Service: n.Name, Key: key, Value: before})
 		}
 		if announce {
-			f.events = append(f.events, settingChange(told, n, key, before, f.shown(c, ch.Value, ch.Text)))
+			f.Events = append(f.Events, settingChange(announcedAt, n, key, before, after))
 		}
 	}
 	if announce && k.Cure == "rollback" {
-		f.events = append(f.events, deployment(told, n, d))
+		f.Events = append(f.Events, deployment(announcedAt, n, d))
 	}
-	for _, c := range k.Remedy {
-		var text string
-		if c.To != nil {
-			text = c.To.text
-		}
-		f.fix = append(f.fix, schema.Action{Type: sim.UpdateConfig, Service: n.Name, Key: f.key(c), Value: f.shown(c, f.size(c, d), text)})
-	}
-	if k.Fix != "" && len(k.Remedy) == 0 {
-		f.fix = []schema.Action{{Type: fixes[k.Fix], Service: n.Name, Instance: f.root().Instance}}
-	}
+	f.fix = append(f.fix, f.Remedies(d)...)
+	f.Changes = append(f.Changes, f.Remarks(f.Changes[0])...)
 	return f
 }
 
-func (f *fault) root() schema.RootCause {
-	root := schema.RootCause{Node: f.m.Nodes[f.node].Name, Kind: f.kind.Name}
-	if other := f.otherEnd(); other != f.node {
-		root.OtherEnd = f.m.Nodes[other].Name
+// Triggers draws what happens at the onset whether or not the fault does.
+func (f *Fault) Triggers(onset int64, d *Dice) []sim.Change {
+	var changes []sim.Change
+	for _, c := range f.Kind.Trigger {
+		change := f.Timed(c, onset, d)
+		change.Cure = ""
+		if c.At == atLeader {
+			change.Cure, change.CureOn = sim.Restart, [2]int32{change.Target.Index, change.Target.Index}
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// Remedies draws the actions that the kind names as its remedy, or else as its fix.
+func (f *Fault) Remedies(d *Dice) []schema.Action {
+	var actions []schema.Action
+	for _, c := range f.Kind.Remedy {
+		change := sim.Change{Target: f.target(c), Param: c.Param, Value: f.size(c, d)}
+		if c.To != nil {
+			change.Text = c.To.text
+		}
+		key, _, value := f.Setting(change)
+		node := f.Model.Nodes[f.Model.Owner(change.Target)].Name
+		actions = append(actions, schema.Action{Type: sim.UpdateConfig, Service: node, Key: key, Value: value})
+	}
+	if f.Kind.Fix != "" && len(actions) == 0 {
+		root := f.Root()
+		return []schema.Action{{Type: fixes[f.Kind.Fix], Service: root.Node, Instance: root.Instance}}
+	}
+	return actions
+}
+
+// remarkShare is the share of seconds, in millionths, in which an instance writes a
+// kind's own line.
+const remarkShare = 200_000
+
+// Remarks returns the changes that write the kind's log lines while another change holds.
+func (f *Fault) Remarks(during sim.Change) []sim.Change {
+	var changes []sim.Change
+	for _, line := range f.Kind.Logs {
+		writers := []int32{f.Node}
+		if line.By == "callers" || f.Model.Nodes[f.Node].Kind == schema.ThirdParty {
+			writers = f.Model.Callers(f.Node)
+		}
+		for _, node := range writers {
+			remark := during
+			remark.Target = sim.Target{Scope: sim.OnNode, Index: node}
+			remark.Param, remark.Value, remark.Text = sim.Remark, remarkShare, line.Level+": "+line.Text
+			remark.Factor, remark.Only = false, sim.Slice{}
+			changes = append(changes, remark)
+		}
+	}
+	return changes
+}
+
+// Root describes the fault as a cause.
+func (f *Fault) Root() schema.RootCause {
+	root := schema.RootCause{Node: f.Model.Nodes[f.Node].Name, Kind: f.Kind.Name}
+	if other := f.OtherEnd(); other != f.Node {
+		root.OtherEnd = f.Model.Nodes[other].Name
 	}
 	if f.instance != sim.None {
-		root.Instance = f.m.Instances[f.instance].Name
+		root.Instance = f.Model.Instances[f.instance].Name
 	}
 	return root
 }
 
-// otherEnd is the callee for a fault of a link, and else the node itself.
-func (f *fault) otherEnd() int32 {
-	if f.kind.Scope == onLink {
-		return f.m.Links[f.link].To
+// OtherEnd is the callee for a fault of a link, and else the node itself.
+func (f *Fault) OtherEnd() int32 {
+	if f.Kind.Scope == onLink {
+		return f.Model.Links[f.Link].To
 	}
-	return f.node
+	return f.Node
 }
 
 // target is the narrowest part of the site that can hold a change's parameter.
-func (f *fault) target(c change) sim.Target {
-	switch can := c.param.Def().Scope; {
-	case c.At == "leader":
-		return sim.Target{Scope: sim.OnNode, Index: f.m.Quorum[0]}
-	case c.At != "":
-		return sim.Target{Scope: sim.OnNode, Index: f.m.Links[f.link].To}
-	case f.kind.onLink() && can&sim.OnLink != 0:
-		return sim.Target{Scope: sim.OnLink, Index: f.link}
-	case f.kind.Scope == onEndpoint && can&sim.OnOp != 0:
-		return sim.Target{Scope: sim.OnOp, Index: f.op}
+func (f *Fault) target(c Change) sim.Target {
+	can := c.Param.Def().Scope
+	switch {
+	case c.At == atLeader:
+		return sim.Target{Scope: sim.OnNode, Index: f.Model.Quorum[0]}
+	case c.At == atCallee:
+		return sim.Target{Scope: sim.OnNode, Index: f.Model.Links[f.Link].To}
+	case f.Kind.OnLink() && can&sim.OnLink != 0:
+		return sim.Target{Scope: sim.OnLink, Index: f.Link}
+	case f.Kind.Scope == onEndpoint && can&sim.OnOp != 0:
+		return sim.Target{Scope: sim.OnOp, Index: f.Op}
 	case f.instance != sim.None && can&sim.OnInstance != 0:
 		return sim.Target{Scope: sim.OnInstance, Index: f.instance}
 	}
-	return sim.Target{Scope: sim.OnNode, Index: f.node}
+	return sim.Target{Scope: sim.OnNode, Index: f.Node}
 }
 
 // params returns the healthy parameters of a target, which replicas share.
-func (f *fault) params(t sim.Target) *sim.Params {
+func (f *Fault) params(t sim.Target) *sim.Params {
 	switch t.Scope {
 	case sim.OnLink:
-		return &f.m.Links[t.Index].Params
+		return &f.Model.Links[t.Index].Params
 	case sim.OnOp:
-		return &f.m.Ops[t.Index].Params
-	case sim.OnInstance:
-		return &f.m.Nodes[f.node].Params
+		return &f.Model.Ops[t.Index].Params
 	}
-	return &f.m.Nodes[t.Index].Params
+	return &f.Model.Nodes[f.Model.Owner(t)].Params
 }
 
 // size draws the scaled value of a change.
-func (f *fault) size(c change, d *Dice) int64 {
-	p, target := c.param, f.target(c)
+func (f *Fault) size(c Change, d *Dice) int64 {
+	p, target := c.Param, f.target(c)
 	var value float64
 	switch {
 	case c.To != nil && c.To.text != "":
-		if c.To.text == f.m.Nodes[target.Index].Texts[p] {
+		if c.To.text == f.Model.Nodes[f.Model.Owner(target)].Texts[p] {
 			return 1
 		}
 		return 0
 	case c.To != nil:
-		value = c.To.draw(d)
+		value = c.To.Draw(d)
 	case c.Times != nil:
-		value = c.Times.draw(d) * float64(f.params(target)[p]) / float64(p.Scale(1))
+		value = c.Times.Draw(d) * float64(f.params(target)[p]) / float64(p.Scale(1))
 	case c.At != "":
-		value = c.Critical.draw(d) * criticals[p](spot{f.System, site{target.Index, sim.None, sim.None}, f.m})
+		value = c.Critical.Draw(d) * criticals[p](Placement{f.System, NodeSite(target.Index), f.Model})
 	default:
-		value = c.Critical.draw(d) * criticals[p](f.spot)
+		value = c.Critical.Draw(d) * criticals[p](f.Placement)
 	}
 	scaled := p.Scale(math.Min(value, sim.MaxValue))
 	if c.To == nil {
@@ -163,48 +211,46 @@ func (f *fault) size(c change, d *Dice) int64 {
 		scaled = max(scaled, 1)
 	}
 	if p.IsSetting() && (c.To == nil || c.To.low != c.To.high) {
-		return twoDigits(scaled)
+		return TwoDigits(scaled)
 	}
 	return scaled
 }
 
-func (f *fault) timed(c change, onset int64, d *Dice) sim.Change {
-	seconds := func(a amount) int64 { return int64(a.draw(d)) * sim.Second }
-	ch := sim.Change{Target: f.target(c), Param: c.param, Value: f.size(c, d), At: onset, Ramp: seconds(c.Ramp)}
+// Timed draws one of the kind's changes, to start at a time.
+func (f *Fault) Timed(c Change, start int64, d *Dice) sim.Change {
+	seconds := func(a Amount) int64 { return int64(a.Draw(d)) * sim.Second }
+	change := sim.Change{Target: f.target(c), Param: c.Param, Value: f.size(c, d), At: start}
+	change.Cure, change.CureOn = fixes[f.Kind.Cure], [2]int32{f.Node, f.OtherEnd()}
 	if c.To != nil {
-		ch.Text = c.To.text
+		change.Text = c.To.text
 	}
-	if ch.Period, ch.On = seconds(c.Every), seconds(c.For); ch.Period == 0 && ch.On != 0 {
-		ch.Until = onset + ch.On
+	change.Ramp = seconds(c.Ramp)
+	change.Period = seconds(c.Every)
+	change.On = seconds(c.For)
+	if change.Period == 0 && change.On != 0 {
+		change.Until = start + change.On
 	}
-	return ch
+	return change
 }
 
-func (f *fault) key(c change) string {
-	if c.param == sim.Indexed {
-		return "INDEX_" + f.m.Ops[f.op].Index
+// Setting returns the key of the setting that a change moves, and its values as an
+// operator sees them.
+func (f *Fault) Setting(c sim.Change) (key string, before, after any) {
+	key = c.Param.Def().Name
+	if c.Target.Scope == sim.OnOp {
+		key = f.Model.Ops[c.Target.Index].Setting.Key
 	}
-	return c.param.Def().Name
-}
-
-// shown is the value of a setting as an operator sees it.
-func (f *fault) shown(c change, scaled int64, text string) any {
-	switch c.param.Def().Form {
-	case sim.Bool:
-		return scaled != 0
-	case sim.Text:
-		return text
-	}
-	return float64(scaled)
+	written := f.Model.Nodes[f.Model.Owner(c.Target)].Texts[c.Param]
+	return key, c.Param.Shown(f.params(c.Target)[c.Param], written), c.Param.Shown(c.Value, c.Text)
 }
 
 // Harmless changes and harmful ones are told of in the same words.
 
 func settingChange(at schema.Time, n *sim.Node, key string, from, to any) schema.Event {
-	return schema.Event{Time: at, Node: n.Name, Kind: "setting_change", Message: sim.ChangeMessage(key, from, to)}
+	return schema.Event{Time: at, Node: n.Name, Kind: schema.EventSetting, Message: sim.ChangeMessage(key, from, to)}
 }
 
 func deployment(at schema.Time, n *sim.Node, d *Dice) schema.Event {
-	message := fmt.Sprintf("deployed version %d.%d.%d", d.between(1, 4), d.between(0, 40), d.between(0, 9))
-	return schema.Event{Time: at, Node: n.Name, Kind: "deployment", Message: message}
+	message := fmt.Sprintf("deployed version %d.%d.%d", d.Between(1, 4), d.Between(0, 40), d.Between(0, 9))
+	return schema.Event{Time: at, Node: n.Name, Kind: schema.EventDeployment, Message: message}
 }

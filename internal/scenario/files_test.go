@@ -2,21 +2,18 @@ package scenario
 
 import (
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rcabench/rcabench/internal/sim"
-	"github.com/rcabench/rcabench/internal/testenv"
 )
 
 func TestTopologyErrorsGiveTheLine(t *testing.T) {
 	const traffic = "\ntraffic: [{node: a, rate: 5}]"
 	for file, want := range map[string]string{
 		"nodes:\n- name: a\n  knid: cache" + traffic:                                                                                     `t:3: unknown key "knid"`,
-		"nodes:\n- name: a\n  kind: cash" + traffic:                                                                                      `t:3: unknown kind "cash" (want service, balancer, cache, database or queue)`,
+		"nodes:\n- name: a\n  kind: cash" + traffic:                                                                                      `t:3: unknown kind "cash" (want service, balancer, cache, database, queue or third_party)`,
 		"nodes:\n- name: a\n- name: A" + traffic:                                                                                         `t:3: there is a node "A" already`,
 		"nodes:\n- name: a\n  replicas: 999" + traffic:                                                                                   `t:3: 999 replicas (want 1 to 64)`,
 		"nodes:\n- name: a\n  settings:\n    TTL_SECONDS: 4" + traffic:                                                                   `t:4: a has no setting "TTL_SECONDS"`,
@@ -86,9 +83,7 @@ func TestRandomTopologiesLoadAndGoDeep(t *testing.T) {
 
 // The named scenarios are an interface: their names, levels, roots and fixes are fixed.
 func TestNamedScenariosAreThoseThatUsersExpect(t *testing.T) {
-	testenv.Need(t, "shared")
-	page := string(must(os.ReadFile(filepath.Join(testenv.Shared(), "compat.md"))))
-	rows := regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (easy|medium|hard) \\| (\\w+): (?:restart|`(\\w+)` [≥=] \"?([\\w./]+)\"?) \\|$").FindAllStringSubmatch(page, -1)
+	rows := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/named.txt")))), "\n")
 	c, mini := must(ReadCatalogue("")), builtInSystem(NamedTopology)
 	onMini := slices.DeleteFunc(c.Scenarios, func(n *Named) bool { return n.Topology != NamedTopology })
 	if len(rows) != 40 || len(onMini) != 40 {
@@ -96,13 +91,14 @@ func TestNamedScenariosAreThoseThatUsersExpect(t *testing.T) {
 	}
 	for i, row := range rows {
 		n, d := onMini[i], NewDice(1)
-		fix := newFault(&n.kind, spot{mini, n.sites(mini)[0], mini.healthy(d)}, sim.Minute, &happening{}, d).fix
-		got := []string{n.Name, n.Level, fix[0].Service, fix[0].Key, strings.TrimPrefix(sim.ChangeMessage("", "", fix[0].Value), " changed from  to ")}
+		fix := newFault(&n.kind, Placement{mini, n.sites(mini)[0], mini.Healthy(d)}, sim.Minute, &Timeline{}, d).fix
+		action := fix[0].Key + " " + sim.Spell(fix[0].Value)
 		if fix[0].Type == sim.Restart {
-			got[4] = ""
+			action = "restart"
 		}
-		if !slices.Equal(got, row[1:]) || n.Core != (i < 25) || len(fix) != 1 {
-			t.Errorf("got %q, want %q", got, row[1:])
+		got := strings.Join([]string{n.Name, n.Level, fix[0].Service, action}, " ")
+		if got != row || n.Core != (i < 25) || len(fix) != 1 {
+			t.Errorf("got %q, want %q", got, row)
 		}
 	}
 }
@@ -112,7 +108,7 @@ func FuzzTopology(f *testing.F) {
 	f.Add("hosts: 1\nnodes: [{name: a, settings: {MAX_WORKERS: 0, MEMORY_LIMIT_MB: 1}}, {name: q, kind: queue}]\ntraffic: [{node: a, rate: 1}, {node: q, rate: 1}]")
 	f.Fuzz(func(_ *testing.T, file string) {
 		if sys, err := (Source{Name: "fuzzed", Text: file + "\n"}).Load(); err == nil && sys.calls < 2000 {
-			s := sim.New(sys.healthy(NewDice(1)))
+			s := sim.New(sys.Healthy(NewDice(1)))
 			s.Run(sim.Minute)
 			s.Telemetry()
 		}
@@ -125,14 +121,14 @@ func FuzzCatalogue(f *testing.F) {
 	f.Add("faults: [{name: own, type: storage, hits: [database], changes: [{set: DB_POOL_SIZE, times: 0, every_s: 4, for_s: 2}]}]")
 	f.Fuzz(func(_ *testing.T, file string) {
 		c, err := newCatalogue("fuzzed", file)
-		if err != nil || len(mini.allSites(c.Kinds[len(c.Kinds)-1])) == 0 {
+		if err != nil || len(mini.Sites(c.Kinds[len(c.Kinds)-1], &mini.frame)) == 0 {
 			return
 		}
-		k, d, anyway := c.Kinds[len(c.Kinds)-1], NewDice(1), &happening{}
-		fault := newFault(k, spot{mini, mini.allSites(k)[0], mini.healthy(d)}, sim.Warmup, anyway, d)
-		s := sim.New(fault.m)
-		anyway.schedule(s)
-		fault.schedule(s)
+		k, d, background := c.Kinds[len(c.Kinds)-1], NewDice(1), &Timeline{}
+		fault := newFault(k, Placement{mini, mini.Sites(k, &mini.frame)[0], mini.Healthy(d)}, sim.Warmup, background, d)
+		s := sim.New(fault.Model)
+		background.Schedule(s)
+		fault.Schedule(s)
 		s.Run(50 * sim.Second)
 		s.Telemetry()
 	})

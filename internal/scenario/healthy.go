@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,9 @@ import (
 
 // settingsOf lists what an operator can see and change on a node.
 func settingsOf(m *sim.Model, n *sim.Node) []sim.Param {
+	if n.Kind == schema.ThirdParty {
+		return nil
+	}
 	settings := []sim.Param{sim.CPULimit, sim.MemoryLimit}
 	add := func(when bool, more ...sim.Param) {
 		if when {
@@ -41,20 +45,24 @@ func settingsOf(m *sim.Model, n *sim.Node) []sim.Param {
 	return settings
 }
 
-// healthy draws a working model of the system. Its settings leave room for the
+// Healthy draws a working model of the system. Its settings leave room for the
 // load, and vary so that none can be compared with a default.
-func (sys *System) healthy(d *Dice) *sim.Model {
+func (sys *System) Healthy(d *Dice) *sim.Model {
 	m := sys.frame
 	m.Nodes, m.Instances, m.Ops, m.Links = slices.Clone(m.Nodes), slices.Clone(m.Instances), slices.Clone(m.Ops), slices.Clone(m.Links)
-	m.Seed = d.next()
-	m.Epoch = schema.TimeOf(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)) + schema.Time(d.seconds(0, 365*24*3600))
+	m.Seed = d.Next()
+	m.Epoch = schema.TimeOf(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)) + schema.Time(d.Seconds(0, 365*24*3600))
 	// A case keeps about this many spans: two for a call, over a quarter of an hour.
 	spans := float64(max(7000, 100*len(m.Nodes)))
-	m.Sampling = min(twoDigits(int64(spans*always/(sys.calls*2*900))+1), always)
+	m.Sampling = min(TwoDigits(int64(spans*always/(sys.calls*2*900))+1), always)
 
 	for i := range m.Nodes {
 		n := &m.Nodes[i]
-		if n.Params = sim.Neutral(); n.Kind == schema.Host {
+		n.Params = sim.Neutral()
+		if n.Kind == schema.ThirdParty {
+			continue
+		}
+		if n.Kind == schema.Host {
 			set := setter{&n.Params, d}
 			set.draw(sim.Burn, 800, 2800)
 			set.draw(sim.DiskBurn, 10, 70)
@@ -62,7 +70,10 @@ func (sys *System) healthy(d *Dice) *sim.Model {
 			set.draw(sim.ErrorLogs, 0, 0.004)
 			continue
 		}
-		n.Runtime = d.Below(1 << 8)
+		language := sim.Languages[d.Below(1<<8)%len(sim.Languages)]
+		if n.Kind == schema.Service {
+			n.Software = cmp.Or(n.Software, language)
+		}
 		sys.configure(&m, int32(i), d)
 		nameInstances(n, m.Instances[n.First:n.First+n.Count], d)
 	}
@@ -84,17 +95,17 @@ type setter struct {
 	d *Dice
 }
 
-func (s setter) draw(p sim.Param, low, high float64) { s.p[p] = p.Scale(s.d.uniform(low, high)) }
+func (s setter) draw(p sim.Param, low, high float64) { s.p[p] = p.Scale(s.d.Uniform(low, high)) }
 
 // size sets p to a multiple of step from low to high or, if that is less than the
 // load needs, to up to half as much again as that.
 func (s setter) size(p sim.Param, low, high, step int64, need float64) {
-	s.p[p] = min(max(s.d.between(low/step, high/step)*step, roundUp(need*s.d.uniform(1, 1.5), step)), sim.MaxValue)
+	s.p[p] = min(max(s.d.Between(low/step, high/step)*step, roundUp(need*s.d.Uniform(1, 1.5), step)), sim.MaxValue)
 }
 
 // sometimes turns a limit off in a share of the nodes.
 func (s setter) sometimes(p sim.Param, off float64) {
-	if s.d.chance(off) {
+	if s.d.Chance(off) {
 		s.p[p] = 0
 	}
 }
@@ -175,7 +186,7 @@ func (sys *System) configure(m *sim.Model, node int32, d *Dice) {
 		if value := fixed[setting]; value.text != "" {
 			n.Texts[setting] = value.text
 		} else {
-			p[setting] = setting.Scale(value.draw(d))
+			p[setting] = setting.Scale(value.Draw(d))
 		}
 	}
 	if n.Kind != schema.Cache {
@@ -202,7 +213,8 @@ func nameInstances(n *sim.Node, instances []sim.Instance, d *Dice) {
 	}
 	release := word(4)
 	for i := range instances {
-		if instances[i].Name = fmt.Sprintf("%s-%d", n.Name, i); n.Kind == schema.Service || n.Kind == schema.Balancer {
+		instances[i].Name = fmt.Sprintf("%s-%d", n.Name, i)
+		if n.Kind == schema.Service || n.Kind == schema.Balancer {
 			instances[i].Name = fmt.Sprintf("%s-%s-%s%c", n.Name, release, word(3), letters[i%len(letters)])
 		}
 	}
@@ -215,7 +227,7 @@ func (sys *System) schedule(m *sim.Model, d *Dice) {
 	}
 	next := 0
 	for _, n := range Shuffled(d, m.Nodes[:sys.hosts[0]]) {
-		for i := n.First; i < n.First+n.Count; i++ {
+		for i := n.First; i < n.First+n.Count && n.Kind != schema.ThirdParty; i++ {
 			m.Instances[i].Host = m.Nodes[sys.hosts[next%len(sys.hosts)]].First
 			next++
 		}

@@ -19,7 +19,7 @@ const (
 // Resource returns the resource that the kind strikes, or "" if it is none of
 // them. It follows from the parameter that the kind changes first.
 func (k *Kind) Resource() string {
-	switch k.Changes[0].param {
+	switch k.Changes[0].Param {
 	case sim.Burn, sim.CPULimit:
 		return CPU
 	case sim.Leak, sim.BaseMemory, sim.MemoryLimit:

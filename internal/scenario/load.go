@@ -53,6 +53,21 @@ type nodeLoad struct {
 	sheltered, detached bool
 }
 
+// CallMS is the mean time of a healthy call to an op, in milliseconds.
+func (sys *System) CallMS(op int32) float64 { return sys.ops[op].ms }
+
+// CallRate is how many calls an op gets each second while all is healthy.
+func (sys *System) CallRate(op int32) float64 { return sys.ops[op].rate }
+
+// Millicores is what healthy traffic asks of the busiest instance of a node.
+func (sys *System) Millicores(node int32) float64 { return sys.nodes[node].millicores }
+
+// Made is how often a step is made for one call of its op.
+func (sys *System) Made(step int32) float64 { return sys.made[step] }
+
+// Order lists the ops, each before those that it calls. It is read-only.
+func (sys *System) Order() []int32 { return sys.order }
+
 // shortestTTL is the least that a healthy cache keeps a key, in seconds.
 const shortestTTL = 120
 

@@ -24,7 +24,7 @@ type Named struct {
 	// Page is the node that pages, and Rule the rule, if only one will do.
 	Page, Rule string
 	// Given adds to the kind's, and Remedy replaces its fix.
-	Given, Remedy []change
+	Given, Remedy []Change
 
 	kind Kind
 }
@@ -44,11 +44,12 @@ func (c *Catalogue) addScenarios() error {
 	for i, n := range c.Scenarios {
 		n.Topology = cmp.Or(n.Topology, NamedTopology)
 		n.kind = *cmp.Or(c.Kind(n.Kind), &Kind{})
-		if n.kind.Given = slices.Concat(n.Given, n.kind.Given); n.Remedy != nil {
+		n.kind.Given = slices.Concat(n.Given, n.kind.Given)
+		if n.Remedy != nil {
 			n.kind.Remedy = n.Remedy
 		}
-		if _, err := n.kind.check(); err != nil {
-			return doc.Errorf(at(i), "%w", err)
+		if problem := n.kind.check(); problem != nil {
+			return doc.Errorf(at(i), "%w", problem.err)
 		}
 	}
 	return nil
@@ -63,9 +64,9 @@ func (c *Catalogue) Scenario(name string) *Named {
 }
 
 // sites returns the places that match the scenario's names.
-func (n *Named) sites(sys *System) []site {
+func (n *Named) sites(sys *System) []Site {
 	m := &sys.frame
-	return slices.DeleteFunc(sys.allSites(&n.kind), func(s site) bool {
-		return n.Node != "" && m.Nodes[s.node].Name != n.Node || n.Endpoint != "" && m.Ops[s.op].Name != n.Endpoint
+	return slices.DeleteFunc(sys.Sites(&n.kind, m), func(s Site) bool {
+		return n.Node != "" && m.Nodes[s.Node].Name != n.Node || n.Endpoint != "" && m.Ops[s.Op].Name != n.Endpoint
 	})
 }

@@ -20,8 +20,8 @@ type plan struct {
 	calm, onset int64
 	// patience is how long after the onset the page may come.
 	patience     int64
-	faults       []*fault
-	anyway       happening
+	faults       []*Fault
+	background   Timeline
 	distractions []schema.Distraction
 	// mayPage marks the nodes that are as far from the faults as the level asks.
 	mayPage []bool
@@ -29,26 +29,26 @@ type plan struct {
 
 func (p *plan) draw() error {
 	d := p.d
-	p.m, p.onset, p.patience = p.healthy(d), d.seconds(450, 720), 150*sim.Second
+	p.m, p.onset, p.patience = p.Healthy(d), d.Seconds(450, 720), 150*sim.Second
 	if slices.ContainsFunc(p.kinds, func(k *Kind) bool { return k.Slow }) {
 		p.onset, p.patience = p.onset-2*sim.Minute, 9*sim.Minute
 	}
-	p.calm = p.onset - d.seconds(60, min(240, p.onset/sim.Second-210))
+	p.calm = p.onset - d.Seconds(60, min(240, p.onset/sim.Second-210))
 	sites, err := p.drawSites()
 	if err != nil {
 		return err
 	}
-	x := distractor{System: p.System, happening: &p.anyway, m: p.m, d: d, onset: p.onset}
+	x := distractor{System: p.System, Timeline: &p.background, m: p.m, d: d, onset: p.onset}
 	x.involved, x.isRoot = make([]bool, len(p.m.Nodes)), make([]bool, len(p.m.Nodes))
 	for i, s := range sites {
-		f := newFault(p.kinds[i], spot{p.System, s, p.m}, p.onset+int64(i)*d.seconds(0, 15), &p.anyway, d)
+		f := newFault(p.kinds[i], Placement{p.System, s, p.m}, p.onset+int64(i)*d.Seconds(0, 15), &p.background, d)
 		p.faults = append(p.faults, f)
-		x.isRoot[f.node], x.isRoot[f.otherEnd()] = true, true
-		for node, hops := range p.hopsFrom(site{f.node, sim.None, sim.None}, 0) {
+		x.isRoot[f.Node], x.isRoot[f.OtherEnd()] = true, true
+		for node, hops := range p.hopsFrom(NodeSite(f.Node), 0) {
 			x.involved[node] = x.involved[node] || hops != none
 		}
-		if s.link != sim.None {
-			x.involved[p.m.Links[s.link].To] = true
+		if s.Link != sim.None {
+			x.involved[p.m.Links[s.Link].To] = true
 		}
 	}
 	if p.named != nil {
@@ -61,20 +61,20 @@ func (p *plan) draw() error {
 }
 
 // drawSites places the faults so that some node is the right way from all of them.
-func (p *plan) drawSites() ([]site, error) {
+func (p *plan) drawSites() ([]Site, error) {
 	p.mayPage = slices.Repeat([]bool{true}, len(p.m.Nodes))
 	if p.named != nil {
 		for i, n := range p.m.Nodes {
 			p.mayPage[i] = n.Name == p.named.Page
 		}
-		return []site{Pick(p.d, p.named.sites(p.System))}, nil
+		return []Site{Pick(p.d, p.named.sites(p.System))}, nil
 	}
-	var chosen []site
+	var chosen []Site
 	for i, k := range p.kinds {
 		// A second cause may lie nearer to the page.
 		least := leastHops[p.recipe.Level] - i
 		sites := Shuffled(p.d, p.sites(k, p.recipe.Level))
-		at := slices.IndexFunc(sites, func(s site) bool {
+		at := slices.IndexFunc(sites, func(s Site) bool {
 			if i > 0 && p.related(s, chosen[0]) {
 				return false
 			}
@@ -93,20 +93,20 @@ func (p *plan) drawSites() ([]site, error) {
 }
 
 // related reports whether either site's node waits for the other's, or is the other.
-func (p *plan) related(a, b site) bool {
-	waits := func(caller, callee site) bool {
-		return p.hopsFrom(site{callee.node, sim.None, sim.None}, 0)[caller.node] != none
+func (p *plan) related(a, b Site) bool {
+	waits := func(caller, callee Site) bool {
+		return p.hopsFrom(NodeSite(callee.Node), 0)[caller.Node] != none
 	}
-	return a.node == b.node || waits(a, b) || waits(b, a)
+	return a.Node == b.Node || waits(a, b) || waits(b, a)
 }
 
 // pagesFor narrows mayPage to the nodes that suit one more fault.
-func (p *plan) pagesFor(k *Kind, s site, least int) []bool {
+func (p *plan) pagesFor(k *Kind, s Site, least int) []bool {
 	may, level := slices.Clone(p.mayPage), p.recipe.Level
 	travels := level == Hard && k.Indirect()
 	// A kind that can do without a straight path to the page mostly does.
-	straight := !travels || p.d.chance(0.15)
-	waiting := p.hopsFrom(site{s.node, sim.None, sim.None}, 0)
+	straight := !travels || p.d.Chance(0.15)
+	waiting := p.hopsFrom(NodeSite(s.Node), 0)
 	for node, hops := range p.hopsFrom(s, noticeable) {
 		upward := straight && hops >= least && (level != Easy || hops <= 1)
 		may[node] = may[node] && (upward || travels && waiting[node] == none)

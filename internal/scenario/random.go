@@ -67,19 +67,19 @@ func (g *grower) add(n nodeSpec) int {
 
 func (g *grower) call(from int, c callSpec) {
 	e := &g.Nodes[from].Endpoints[0]
-	c.Parallel = len(e.Calls) > 0 && !c.OnMiss && g.d.chance(0.3)
+	c.Parallel = len(e.Calls) > 0 && !c.OnMiss && g.d.Chance(0.3)
 	e.Calls = append(e.Calls, c)
 }
 
 func (g *grower) endpoint(name string, low, high float64) endpointSpec {
-	return endpointSpec{Name: name, WorkMS: new(g.d.uniform(low, high)), Spread: new(g.d.uniform(0.3, 0.7))}
+	return endpointSpec{Name: name, WorkMS: new(g.d.Uniform(low, high)), Spread: new(g.d.Uniform(0.3, 0.7))}
 }
 
 func (g *grower) addService(name string, i int) {
 	d := g.d
 	verb := Pick(d, []string{"GET", "GET", "POST"})
-	s := randomService{rate: d.uniform(14, 22)}
-	s.node = g.add(nodeSpec{Name: name, Replicas: int(d.between(1, 2)), Endpoints: []endpointSpec{g.endpoint(verb+" /"+name, 2, 8)}})
+	s := randomService{rate: d.Uniform(14, 22)}
+	s.node = g.add(nodeSpec{Name: name, Replicas: int(d.Between(1, 2)), Endpoints: []endpointSpec{g.endpoint(verb+" /"+name, 2, 8)}})
 	switch peers := g.services[i-i%domainSize:]; {
 	case len(peers) == 0:
 		g.Nodes[s.node].Replicas = 2
@@ -91,7 +91,7 @@ func (g *grower) addService(name string, i int) {
 		for tries := 0; len(peers) >= deepest && (tries == 0 || parent.depth >= deepest || parent.rate < 5); tries++ {
 			parent = Pick(d, peers)
 		}
-		chance := d.uniform(0.55, 0.95)
+		chance := d.Uniform(0.55, 0.95)
 		s.depth, s.rate = parent.depth+1, parent.rate*chance
 		switch len(peers) % 8 {
 		case 5:
@@ -103,12 +103,12 @@ func (g *grower) addService(name string, i int) {
 			g.call(parent.node, callSpec{To: name, Chance: &chance, Optional: true})
 		default:
 			g.call(parent.node, callSpec{To: name, Chance: &chance})
-			if other := Pick(d, g.services); other.depth < s.depth && other.node != parent.node && d.chance(0.5) {
-				g.call(other.node, callSpec{To: name, Chance: new(d.uniform(0.2, 0.4))})
+			if other := Pick(d, g.services); other.depth < s.depth && other.node != parent.node && d.Chance(0.5) {
+				g.call(other.node, callSpec{To: name, Chance: new(d.Uniform(0.2, 0.4))})
 			}
 		}
 	}
-	if s.depth > 0 && d.chance(0.45) {
+	if s.depth > 0 && d.Chance(0.45) {
 		g.addStore(name, s.node)
 	}
 	g.services = append(g.services, s)
@@ -117,13 +117,13 @@ func (g *grower) addService(name string, i int) {
 func (g *grower) addStore(name string, owner int) {
 	read, write := g.endpoint("SELECT "+name, 2, 6), g.endpoint("UPDATE "+name, 3, 7)
 	read.Index, write.Write = name+"_id", true
-	cached := g.d.chance(0.4)
+	cached := g.d.Chance(0.4)
 	if cached {
-		read.WorkMS = new(g.d.uniform(35, 55))
+		read.WorkMS = new(g.d.Uniform(35, 55))
 		g.add(nodeSpec{Name: name + "-cache", Kind: schema.Cache})
 		g.call(owner, callSpec{To: name + "-cache", Optional: true})
 	}
 	g.add(nodeSpec{Name: name + "-db", Kind: schema.Database, Replicas: Pick(g.d, []int{1, 1, 3}), Endpoints: []endpointSpec{read, write}})
 	g.call(owner, callSpec{To: name + "-db", OnMiss: cached})
-	g.call(owner, callSpec{To: name + "-db", Endpoint: write.Name, Chance: new(g.d.uniform(0.3, 0.6))})
+	g.call(owner, callSpec{To: name + "-db", Endpoint: write.Name, Chance: new(g.d.Uniform(0.3, 0.6))})
 }

@@ -5,67 +5,95 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A rule is an alert on one node. It fires once three of the last four scrapes
-// breach it, and clears after three that do not.
+// A rule is an alert on one node.
 type rule struct {
 	node                  int32
 	name, summary, metric string
 	// columns are one series, or one for each instance; any can breach it.
 	columns   []int
 	threshold float64
+	// ofAbsence is set for a rule that a value of 0 breaches.
+	ofAbsence bool
 	// objective is set for a rule on what users feel, which can page.
 	objective bool
 }
 
+// A rule fires on a breach that makes breachesToFire among the last scrapesSeen
+// scrapes, and clears after calmToClear scrapes without one.
+const (
+	breachesToFire = 3
+	scrapesSeen    = 4
+	calmToClear    = 3
+)
+
 // newRules gives every node its rules, with thresholds for latency from the
 // frames of a healthy stretch.
-func newRules(series []sim.SeriesInfo, healthy [][]float64) []rule {
+func newRules(s *sim.Sim, healthy [][]float64) []rule {
 	var rules []rule
-	for column, info := range series {
-		r := rule{node: info.Node, metric: info.Name, columns: []int{column}, objective: true}
-		whole := info.Instance == sim.None && info.Link == sim.None
-		switch ends := func(suffix string) bool { return strings.HasSuffix(info.Name, suffix) }; {
-		case whole && ends(sim.ErrorRatio):
-			r.name, r.summary, r.threshold = "HighErrorRate", "more than 5% of requests fail", 0.05
-		case whole && ends(sim.DurationP95):
-			usual := int64(median(healthy, column) * 1000)
-			ms := twoDigits(max(2*usual, usual+50))
-			r.name, r.summary, r.threshold = "HighLatency", fmt.Sprintf("95th percentile latency is above %d ms", ms), float64(ms)/1000
-		case info.Name == sim.QueueAge:
-			r.name, r.summary, r.threshold = "QueueBacklog", "the oldest message has waited more than 5 s", 5
-		case info.Name == sim.DeadLetters:
-			r.name, r.summary, r.threshold = "DeadLetters", "more than 8% of messages are dead-lettered", 0.08
-		case info.Name == sim.Up:
-			r.name, r.summary = "InstanceDown", "an instance is not running"
-		case ends(sim.CPUUse):
-			r.name, r.summary, r.threshold, r.objective = "HighCPU", "CPU use is above 90%", 0.9, false
-		case info.Name == sim.MemoryUse:
-			r.name, r.summary, r.threshold, r.objective = "HighMemory", "memory use is above 90% of the limit", 0.9, false
-		case info.Name == sim.DiskUse:
-			r.name, r.summary, r.threshold, r.objective = "DiskAlmostFull", "the disk is more than 90% full", 0.9, false
-		default:
+	type name struct {
+		node int32
+		rule string
+	}
+	places := map[name]int{}
+	for column, info := range s.Series() {
+		r, ok := ruleFor(info, func() float64 { return median(healthy, column) })
+		if !ok || info.Key != "" || slices.Contains(s.Model().Nodes[info.Node].Silent, schema.Metrics) {
 			continue
 		}
-		same := len(rules) - 1
-		for same >= 0 && rules[same].node == r.node && rules[same].name != r.name {
-			same--
-		}
-		if same >= 0 && rules[same].node == r.node {
-			rules[same].columns = append(rules[same].columns, column)
-		} else {
+		at, known := places[name{info.Node, r.name}]
+		if !known {
+			at = len(rules)
+			places[name{info.Node, r.name}] = at
+			r.node, r.metric = info.Node, s.Model().Describe(info).Name
 			rules = append(rules, r)
 		}
+		rules[at].columns = append(rules[at].columns, column)
 	}
 	return rules
 }
 
-// median is that of a column's measured points, or 0 if it has none.
+// ruleFor returns the rule that watches a series, if any does.
+func ruleFor(info sim.SeriesInfo, usual func() float64) (rule, bool) {
+	objective := func(name, summary string, threshold float64) (rule, bool) {
+		return rule{name: name, summary: summary, threshold: threshold, objective: true}, true
+	}
+	nearlyFull := func(name, summary string) (rule, bool) {
+		return rule{name: name, summary: summary, threshold: 0.9}, info.Statistic == schema.Share
+	}
+	switch info.Measure {
+	case schema.MeasureErrors:
+		if info.Whole() {
+			return objective("HighErrorRate", "more than 5% of requests fail", 0.05)
+		}
+	case schema.MeasureLatency:
+		if info.Whole() && info.Statistic == schema.P95 {
+			usualMS := int64(usual() * 1000)
+			ms := TwoDigits(max(2*usualMS, usualMS+50))
+			return objective("HighLatency", fmt.Sprintf("95th percentile latency is above %d ms", ms), float64(ms)/1000)
+		}
+	case schema.MeasureQueueAge:
+		return objective("QueueBacklog", "the oldest message has waited more than 5 s", 5)
+	case schema.MeasureDeadLetters:
+		return objective("DeadLetters", "more than 8% of messages are dead-lettered", 0.08)
+	case schema.MeasureUp:
+		return rule{name: "InstanceDown", summary: "an instance is not running", ofAbsence: true, objective: true}, true
+	case schema.MeasureCPU:
+		return nearlyFull("HighCPU", "CPU use is above 90%")
+	case schema.MeasureMemory:
+		return nearlyFull("HighMemory", "memory use is above 90% of the limit")
+	case schema.MeasureDiskSpace:
+		return nearlyFull("DiskAlmostFull", "the disk is more than 90% full")
+	}
+	return rule{}, false
+}
+
+// median is the upper middle of a column's measured points, or 0 if it has none.
+// Released thresholds rest on this definition.
 func median(frames [][]float64, column int) float64 {
 	var values []float64
 	for _, frame := range frames {
@@ -82,7 +110,7 @@ func median(frames [][]float64, column int) float64 {
 
 func (r *rule) breached(frame []float64) bool {
 	return slices.ContainsFunc(r.columns, func(column int) bool {
-		if r.metric == sim.Up {
+		if r.ofAbsence {
 			return frame[column] == 0
 		}
 		return frame[column] > r.threshold
@@ -94,20 +122,32 @@ type firing struct{ from, until int }
 
 func (r *rule) firings(frames [][]float64) []firing {
 	var all []firing
-	on, last4 := false, 0
+	var breaches []int
+	on := false
 	for i, frame := range frames {
-		if last4 = last4 << 1 & 0b1111; r.breached(frame) {
-			last4 |= 1
+		breached := r.breached(frame)
+		if breached {
+			breaches = append(breaches, i)
 		}
 		switch {
-		case !on && slices.Contains([]int{0b0111, 0b1011, 0b1101, 0b1111}, last4):
-			on, all = true, append(all, firing{i, none})
-		case on && last4&0b111 == 0:
-			on, all[len(all)-1].until = false, i
+		case !on && breached && countAfter(breaches, i-scrapesSeen) >= breachesToFire:
+			on = true
+			all = append(all, firing{i, none})
+		case on && countAfter(breaches, i-calmToClear) == 0:
+			on = false
+			all[len(all)-1].until = i
 		}
 	}
 	return all
 }
+
+// countAfter counts the frames, which are in order, that come after one.
+func countAfter(frames []int, frame int) int {
+	first, _ := slices.BinarySearch(frames, frame+1)
+	return len(frames) - first
+}
+
+func (r *rule) hasFired(s *sim.Sim) bool { return len(r.firings(s.Frames())) > 0 }
 
 func (r *rule) firing(frames [][]float64) bool {
 	all := r.firings(frames)
@@ -146,7 +186,7 @@ func newMonitor(rules []rule, paged int32, seed uint64) *Monitor {
 			mon.objectives = append(mon.objectives, r)
 		}
 		d := NewDice(sim.Mix(seed, uint64(r.node)))
-		objectives, resources := d.chance(watched), d.chance(watched)
+		objectives, resources := d.Chance(watched), d.Chance(watched)
 		switch {
 		case r.objective && r.node == paged:
 			mon.paging = append(mon.paging, r)

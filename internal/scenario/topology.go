@@ -18,18 +18,21 @@ import (
 type topologyFile struct {
 	Name    string
 	Hosts   int
+	Zones   []string
 	Quorum  []string
 	Nodes   []nodeSpec
 	Traffic []trafficSpec
 }
 
 type nodeSpec struct {
-	Name      string
-	Kind      schema.NodeKind
-	Replicas  int
-	Backend   string
-	Settings  map[string]amount
-	Endpoints []endpointSpec
+	Name                      string
+	Kind                      schema.NodeKind
+	Replicas                  int
+	Backend                   string
+	Team, Namespace, Language string
+	Resolver                  bool
+	Settings                  map[string]Amount
+	Endpoints                 []endpointSpec
 }
 
 type endpointSpec struct {
@@ -50,12 +53,12 @@ type callSpec struct {
 }
 
 type trafficSpec struct {
-	Node, Endpoint string
-	Rate           float64
+	Node, Endpoint, Journey string
+	Rate                    float64
 }
 
 // Topologies are the names of the built-in topologies, beside random-N.
-var Topologies = []string{"mini", "shop", "booking", "quorum"}
+var Topologies = []string{"mini", "shop", "booking", "quorum", "market", "company"}
 
 // A Source is enough to make a topology again.
 type Source struct {

@@ -1,34 +1,72 @@
 package sim
 
-// A breaker stops the calls on a link for a while once too many of the last
-// batch have failed.
-type breaker struct {
-	calls, failures, openUntil int64
-}
+import "slices"
+
+// BreakerThreshold is the percentage of failures at which a caller's breakers open,
+// or 0 if it has none.
+const (
+	BreakerThreshold Param = firstBreakerParam + iota
+	endOfBreakerParams
+)
+
+var breakerParams = map[Param]Def{BreakerThreshold: {Name: "BREAKER_THRESHOLD_PERCENT", Scope: OnNode}}
+
+var (
+	breakerOpen = &failure{name: "breaker_open", text: words{anyone: "call not permitted, circuit is open"}}
+
+	saysBreakerOpened = &phrase{name: "breaker_opened", level: "warn", lines: lines{
+		anyone: {"circuit breaker opened for {peer}, next probe in 5s"},
+	}}
+)
 
 const (
 	breakerBatch = 25
 	breakerRest  = 5 * Second
 )
 
-func (b *breaker) open(now int64) bool { return now < b.openUntil }
+// breakers stops the calls on a link for a while once too many of the last batch
+// have failed.
+type breakers struct {
+	s  *Sim
+	of []breaker
+}
 
-// count records an outcome, and reports whether it opened the breaker. A
-// threshold of 0 turns the breaker off.
-func (b *breaker) count(now int64, o outcome, thresholdPercent int64) bool {
-	if thresholdPercent == 0 || b.open(now) {
-		return false
+type breaker struct{ calls, failures, openUntil int64 }
+
+func newBreakers(m *Model) mechanism { return &breakers{of: make([]breaker, len(m.Links))} }
+
+func (m *breakers) fork() mechanism { return &breakers{of: slices.Clone(m.of)} }
+
+func (m *breakers) attach(s *Sim) {
+	m.s = s
+	for _, l := range s.linksTo(processes...) {
+		l.dial = append(l.dial, m.dial)
+		l.returned = append(l.returned, m.count)
+	}
+}
+
+func (m *breakers) dial(c *call) (int64, outcome) {
+	if m.s.now < m.of[c.link].openUntil {
+		return 0, breakerOpen
+	}
+	return 0, nil
+}
+
+func (m *breakers) count(c *call, o outcome) {
+	s, b := m.s, &m.of[c.link]
+	threshold := s.instances[c.from].p[BreakerThreshold]
+	if threshold == 0 || s.now < b.openUntil {
+		return
 	}
 	b.calls++
-	if o != success {
+	if o != nil {
 		b.failures++
 	}
-	if b.failures*100 >= thresholdPercent*breakerBatch {
-		*b = breaker{openUntil: now + breakerRest}
-		return true
-	}
-	if b.calls == breakerBatch {
+	switch {
+	case b.failures*100 >= threshold*breakerBatch:
+		*b = breaker{openUntil: s.now + breakerRest}
+		s.logCall(c.from, saysBreakerOpened, c, nil, 0)
+	case b.calls == breakerBatch:
 		*b = breaker{}
 	}
-	return false
 }

@@ -1,36 +1,38 @@
 package sim
 
-import "github.com/rcabench/rcabench/schema"
-
 // A call is one attempt at a step. Its client and its server finish apart, since
 // a timeout does not stop the work, and its slot is free once both have.
 type call struct {
 	// key decides its luck. origin is the key of the server call that made it,
 	// and trace is 0 unless it is sampled.
 	key, origin, trace uint64
-	session            uint64
 	sent, arrived      int64
 	// after is the work left for when its steps are done.
-	after int64
-	// published is set for the delivery of a message.
-	published int64
+	after   int64
+	outcome outcome
 
-	parent          callRef
+	id              int32
 	gen             uint32
-	step, op        int32
+	parent          callRef
+	step, op, link  int32
 	from, at        int32
-	nextWaiting     int32
+	next            int32
 	cursor, pending int32
 	attempt, round  int32
+	// The sizes of the request, where a mechanism knows it, and of the reply.
+	requestBytes, replyBytes int32
 
-	stage      stage
-	outcome    outcome
+	who     requester
+	session uint16
+	stage   stage
+	marks   marks
+	// background is set if a mechanism started it, and no client did.
+	background bool
 	clientDone bool
-	missed     bool
-	cut        bool
-	// dissent is how many more members of the quorum failed it than served it.
-	dissent int32
 }
+
+// marks is a set of things that mechanisms have noted about a call.
+type marks uint8
 
 type callRef struct {
 	id  int32
@@ -47,8 +49,15 @@ const (
 	calling
 )
 
+const (
+	forPick       purpose = 4
+	forRequestLeg purpose = 7
+	forReplyLeg   purpose = 8
+	forBackoff    purpose = 11
+)
+
 // newCall may move every call, so pointers to them do not survive it.
-func (s *Sim) newCall(step int32, key uint64) (int32, *call) {
+func (s *Sim) newCall(step int32, key uint64) *call {
 	if len(s.freeCalls) == 0 {
 		s.freeCalls = append(s.freeCalls, int32(len(s.calls)))
 		s.calls = append(s.calls, call{})
@@ -57,8 +66,11 @@ func (s *Sim) newCall(step int32, key uint64) (int32, *call) {
 	s.freeCalls = s.freeCalls[:len(s.freeCalls)-1]
 	c := &s.calls[id]
 	*c = call{gen: c.gen}
-	c.key, c.step, c.op, c.from, c.at, c.stage, c.sent = key, step, s.m.Steps[step].Op, None, None, travelling, s.now
-	return id, c
+	c.id, c.key, c.sent, c.stage = id, key, s.now, travelling
+	c.step, c.op, c.link = step, s.m.Steps[step].Op, s.m.Steps[step].Link
+	c.from, c.at = None, None
+	c.replyBytes = int32(s.m.Ops[c.op].Bytes)
+	return c
 }
 
 func (s *Sim) freeIfDone(id int32) {
@@ -74,123 +86,80 @@ func (s *Sim) schedule(kind eventKind, id int32, at int64) {
 
 // child prepares an attempt at one round of a step of the call parent.
 func (s *Sim) child(parent, step, round, attempt int32) int32 {
-	id, c := s.newCall(step, Mix(s.calls[parent].key, uint64(step+1)<<32|uint64(round)<<16|uint64(attempt)))
+	salt := uint64(step+1)<<32 | uint64(round)<<16 | uint64(attempt)
+	c := s.newCall(step, Mix(s.calls[parent].key, salt))
 	p := &s.calls[parent]
-	c.parent, c.from, c.origin, c.trace, c.session = callRef{parent, p.gen}, p.at, p.key, p.trace, p.session
+	c.parent, c.from, c.origin = callRef{parent, p.gen}, p.at, p.key
+	c.trace, c.session, c.who = p.trace, p.session, p.who
 	c.round, c.attempt = round, attempt
-	return id
+	return c.id
 }
 
 // send starts a call on its way from the client.
 func (s *Sim) send(id int32) {
 	c := &s.calls[id]
 	c.sent = s.now
-	from, l := &s.instances[c.from], &s.links[s.m.Steps[c.step].Link]
-	lookup, failure := resolve(c, from, l)
-	if failure == success && l.breaker.open(s.now) {
-		failure = breakerOpen
-	}
-	if failure == success {
-		c.at, failure = s.pick(c, from)
-	}
-	if failure != success {
-		c.stage, c.outcome = done, failure
-		s.schedule(onReply, id, s.now+lookup+50)
+	l := &s.links[c.link]
+	wait, failed := s.connect(c, l)
+	if failed != nil {
+		c.stage, c.outcome = done, failed
+		s.schedule(onReply, id, s.now+wait+50)
 		return
 	}
 	s.limit(id)
-	if delay, arrives := s.transit(c, l, forRequestLeg, 0); arrives {
-		s.schedule(onArrive, id, s.now+lookup+delay)
+	if delay, arrives := l.carry(c, forRequestLeg, 0); arrives {
+		s.schedule(onArrive, id, s.now+wait+delay)
 	} else {
 		c.stage = done
 	}
 }
 
-// Nearly every call returns long before its timeout. To keep those timeouts off
-// the agenda, new calls are listed, and watchDelay later the few that are still
-// open get theirs.
-const watchDelay = 200 * Millisecond
-
-func (s *Sim) limit(id int32) {
-	c := &s.calls[id]
-	if timeout := s.timeout(c); timeout <= watchDelay {
-		s.schedule(onTimeout, id, s.now+timeout)
-		return
+// connect finds the instance that serves c, and returns how long that took.
+func (s *Sim) connect(c *call, l *link) (wait int64, failed outcome) {
+	for _, dial := range l.dial {
+		took, failed := dial(c)
+		wait += took
+		if failed != nil {
+			return wait, failed
+		}
 	}
-	if len(s.unwatched) == 0 {
-		s.agenda.push(event{at: s.now + watchDelay, tag: uint32(onWatch)})
+	if l.pick != nil {
+		c.at, failed = l.pick(c)
+	} else {
+		c.at = s.nodes[s.m.Ops[c.op].Node].pick(c)
 	}
-	s.unwatched = append(s.unwatched, callRef{id, c.gen})
+	return wait, failed
 }
 
-func (s *Sim) watch() {
-	for _, ref := range s.unwatched {
-		if c := &s.calls[ref.id]; c.gen == ref.gen && !c.clientDone {
-			s.schedule(onTimeout, ref.id, max(s.now, c.sent+s.timeout(c)))
-		}
+// spread chooses as a plain client does: evenly among the ready instances.
+func (s *Sim) spread(c *call) int32 {
+	n := &s.m.Nodes[s.m.Ops[c.op].Node]
+	if n.Count == 1 {
+		return n.First
 	}
-	s.unwatched = s.unwatched[:0]
+	return s.anyOf(n.First, n.Count, draw(c.key, forPick))
 }
 
-func (s *Sim) timeout(c *call) int64 {
-	if c.from == None {
-		return s.instances[c.at].p[Visibility] * Millisecond
+// anyOf chooses among some instances. A call that draws a place with nothing to
+// serve it draws again, so adding a replica moves only the calls that go to it.
+func (s *Sim) anyOf(first, count int32, luck uint64) int32 {
+	choice := int32(below(luck, int64(count)))
+	for tries := 4 * count; tries > 0 && !s.instances[first+choice].takesCalls(); tries-- {
+		luck = Mix(luck, 1)
+		choice = int32(below(luck, int64(count)))
 	}
-	from := &s.instances[c.from]
-	switch {
-	case from.kind == schema.Balancer:
-		return from.p[IdleTimeout] * Millisecond
-	case s.m.Ops[c.op].Deliver != None:
-		return from.p[PublishTimeout] * Millisecond
-	}
-	return from.p[Timeout] * Millisecond
+	return s.firstReady(first, count, choice)
 }
 
-const (
-	backoff    = 25 * Millisecond
-	maxRetries = 20
-)
+func (in *instance) takesCalls() bool { return !in.absent && !in.withheld }
 
-// returned ends the client's side of a call: it tries again, makes the step's
-// next round, or lets the caller go on.
-func (s *Sim) returned(id int32, o outcome) {
-	c := &s.calls[id]
-	if c.clientDone {
-		return
-	}
-	c.clientDone = true
-	if c.from == None {
-		s.settle(id, o)
-		return
-	}
-	step := &s.m.Steps[c.step]
-	from, l := &s.instances[c.from], &s.links[step.Link]
-	s.recordClient(c, l, o)
-	if l.breaker.count(s.now, o, from.p[BreakerThreshold]) {
-		s.logCall(c.from, saysBreakerOpened, c, 0)
-	}
-	key, parent, stepID, round, attempt, missed := c.key, c.parent, c.step, c.round, c.attempt, c.missed
-	s.freeIfDone(id)
-
-	p := &s.calls[parent.id]
-	switch {
-	case p.gen != parent.gen || p.stage != calling:
-	case o.retryable() && int64(attempt) < min(from.p[MaxRetries], maxRetries):
-		wait := backoff/2 + below(draw(key, forBackoff), backoff)
-		s.schedule(onSend, s.child(parent.id, stepID, round, attempt+1), s.now+wait)
-	case o == success && int64(round+1) < step.Times*l.p[Repeat]:
-		s.send(s.child(parent.id, stepID, round+1, 0))
-	default:
-		if l.to == schema.Cache {
-			p.missed = missed || o != success
+// firstReady returns the chosen instance or, if that is not ready, the next that is.
+func (s *Sim) firstReady(first, count, choice int32) int32 {
+	for range count {
+		if in := &s.instances[first+choice]; in.ready && in.takesCalls() {
+			break
 		}
-		if s.m.isMember(s.m.Links[step.Link].To) {
-			p.vote(o)
-		} else if o != success && !step.Optional {
-			p.outcome = dependencyFailed
-		}
-		if p.pending--; p.pending == 0 {
-			s.advance(parent.id)
-		}
+		choice = (choice + 1) % count
 	}
+	return first + choice
 }

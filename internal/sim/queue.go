@@ -1,8 +1,73 @@
 package sim
 
-// A queue keeps messages until a consumer has handled them. One that fails, or
-// is not acknowledged within the visibility timeout, is delivered again, up to
-// the retry limit, and then becomes a dead letter.
+import (
+	"slices"
+
+	"github.com/rcabench/rcabench/schema"
+)
+
+// The parameters of a queue. PublishTimeout is its producers'.
+const (
+	Poison Param = firstQueueParam + iota
+	ConsumeFailures
+	Consumers
+	MaxInFlight
+	RetryLimit
+	Visibility
+	PublishTimeout
+	endOfQueueParams
+)
+
+var queueParams = map[Param]Def{
+	Poison:          {Name: "poison", Form: Share, Scope: OnNode},
+	ConsumeFailures: {Name: "consume_failures", Form: Share, Scope: OnNode},
+	Consumers:       {Name: "CONSUMER_CONCURRENCY", Scope: OnNode, Neutral: 16},
+	MaxInFlight:     {Name: "MAX_IN_FLIGHT", Scope: OnNode, Neutral: 1000},
+	RetryLimit:      {Name: "RETRY_LIMIT", Scope: OnNode, Neutral: 5},
+	Visibility:      {Name: "VISIBILITY_TIMEOUT_MS", Scope: OnNode, Neutral: 30_000},
+	PublishTimeout:  {Name: "QUEUE_PUBLISH_TIMEOUT_MS", Scope: OnNode, Neutral: 30_000},
+}
+
+var (
+	queueFull  = serverFailure("queue_full", "publish rejected: maximum length reached")
+	unreadable = serverFailure("unreadable", "cannot decode payload: unexpected end of input")
+
+	saysVisibilityLapsed = &phrase{name: "visibility_lapsed", level: "warn", lines: lines{
+		anyone: {"message {id} not acknowledged in time, visible again after {ms} ms"},
+	}}
+	saysDeadLetter = &phrase{name: "dead_letter", level: "error", lines: lines{
+		anyone: {"message {id} moved to the dead-letter queue after {attempt} deliveries"},
+	}}
+	saysInFlightLimit = &phrase{name: "in_flight_limit", salt: 69, level: "warn", lines: lines{
+		anyone: {"deliveries paused: {n} unacknowledged messages outstanding"},
+	}}
+
+	queueDepth      = newGauge("messaging.queue.depth", "{message}", schema.MeasureQueueDepth, schema.Level)
+	queueAge        = newGauge("messaging.queue.oldest_age", "s", schema.MeasureQueueAge, schema.Level)
+	inFlight        = newGauge("messaging.in_flight", "{message}", schema.MeasureInFlight, schema.Level)
+	consumerUse     = newGauge("messaging.consumer.utilization", "1", schema.MeasureConsumers, schema.Share)
+	deliveryRate    = newGauge("messaging.delivery.rate", "{message}/s", schema.MeasureDeliveries, schema.Rate).worseIf("")
+	redeliveryRatio = newGauge("messaging.redelivery.ratio", "1", schema.MeasureRedeliveries, schema.Share)
+	deadLetterRatio = newGauge("messaging.dead_letter.ratio", "1", schema.MeasureDeadLetters, schema.Share)
+)
+
+const (
+	forPoison  purpose = 16
+	forConsume purpose = 17
+
+	maxBacklog = 20_000
+)
+
+// queues keeps messages until a consumer has handled them. One that fails, or is not
+// acknowledged within the visibility timeout, is delivered again, up to the retry
+// limit, and then becomes a dead letter.
+type queues struct {
+	s  *Sim
+	of []queue
+	// delivering is the message of each delivery under way.
+	delivering perCall[message]
+}
+
 type queue struct {
 	backlog []message
 	// busy is the consumers at work, and held the messages that other consumer
@@ -16,78 +81,137 @@ type message struct {
 	key, trace    uint64
 	published     int64
 	step, attempt int32
+	who           requester
+	marks         marks
 }
 
-const maxBacklog = 20_000
+func newQueues(m *Model) mechanism { return &queues{of: make([]queue, len(m.Nodes))} }
 
-// handle returns how long a publish or a delivery waits, beyond its own work.
-func (s *Sim) handle(c *call, in *instance) int64 {
+func (m *queues) fork() mechanism {
+	f := &queues{of: slices.Clone(m.of), delivering: slices.Clone(m.delivering)}
+	for i := range f.of {
+		f.of[i].backlog = slices.Clone(m.of[i].backlog)
+	}
+	return f
+}
+
+func (m *queues) attach(s *Sim) {
+	m.s = s
+	for _, n := range s.nodesOf(schema.Queue) {
+		n.protocol = "messaging"
+		n.prepare = append(n.prepare, m.handle)
+		n.served = append(n.served, m.publish)
+		n.left = append(n.left, m.left)
+		n.timeout, n.settle = m.visibility, m.acknowledge
+		n.tick = append(n.tick, m.tick)
+		n.scrapeNode = append(n.scrapeNode, m.scrape)
+	}
+	for i, l := range s.linksTo(schema.Queue) {
+		if s.m.Nodes[s.m.Links[i].From].Kind != schema.Balancer {
+			l.timeout = PublishTimeout
+		}
+	}
+}
+
+func (m *queues) at(i int32) *queue { return &m.of[m.s.instances[i].node] }
+
+func (m *queues) handle(c *call, j *job) {
+	p := &m.s.instances[c.at].p
 	switch {
-	case c.published == 0 && len(s.nodes[in.node].queue.backlog) >= maxBacklog:
+	case !c.background && len(m.at(c.at).backlog) >= maxBacklog:
 		c.outcome = queueFull
-	case c.published == 0:
-		return s.access(c, in, 1)
-	case happens(c.origin, forPoison, in.p[Poison]):
+	case !c.background:
+		j.diskOperations = 1
+	case happens(c.origin, forPoison, p[Poison]):
 		c.outcome = unreadable
-	case happens(c.key, forConsume, in.p[ConsumeFailures]):
+	case happens(c.key, forConsume, p[ConsumeFailures]):
 		c.outcome = internalError
 	}
-	return 0
 }
 
-func (s *Sim) publish(c *call) {
-	q := &s.nodes[s.instances[c.at].node].queue
-	q.backlog = append(q.backlog, message{key: c.key, trace: c.trace, published: s.now, step: s.m.Ops[c.op].Deliver})
+func (m *queues) publish(c *call, o outcome) {
+	deliver := m.s.m.Ops[c.op].Deliver
+	if o != nil || deliver == None {
+		return
+	}
+	q := m.at(c.at)
+	q.backlog = append(q.backlog, message{
+		key: c.key, trace: c.trace, published: m.s.now, step: deliver, who: c.who, marks: c.marks & carried,
+	})
+}
+
+func (m *queues) left(e exit) {
+	published := e.outcome == nil && m.s.m.Ops[e.op].Deliver != None
+	if e.background {
+		m.at(e.at).busy--
+	}
+	if e.background || published {
+		m.deliver(e.at)
+	}
 }
 
 // deliver hands messages to as many consumers as are free.
-func (s *Sim) deliver(i int32) {
-	in := &s.instances[i]
-	q := &s.nodes[in.node].queue
+func (m *queues) deliver(i int32) {
+	s := m.s
+	in, q := &s.instances[i], m.at(i)
 	for len(q.backlog) > 0 && !in.down && q.busy < min(in.p[Consumers], in.p[MaxInFlight]-q.held) {
-		m := q.backlog[0]
+		next := q.backlog[0]
 		q.backlog = q.backlog[1:]
 		q.busy++
 		q.deliveries++
-		q.redeliveries += int64(min(m.attempt, 1))
-		id, c := s.newCall(m.step, Mix(m.key, uint64(m.attempt+1)<<48))
-		c.at, c.origin, c.trace, c.published, c.attempt, c.arrived = i, m.key, m.trace, m.published, m.attempt, s.now
-		s.limit(id)
-		s.begin(id)
+		q.redeliveries += int64(min(next.attempt, 1))
+		c := s.newCall(next.step, Mix(next.key, uint64(next.attempt+1)<<48))
+		c.background, c.at, c.arrived = true, i, s.now
+		c.origin, c.trace, c.attempt, c.who, c.marks = next.key, next.trace, next.attempt, next.who, next.marks
+		*m.delivering.of(c) = next
+		s.limit(c.id)
+		s.begin(c.id)
 	}
 }
 
-func (s *Sim) acknowledge(c *call, o outcome) {
-	in := &s.instances[c.at]
-	q := &s.nodes[in.node].queue
+func (m *queues) visibility(c *call) int64 { return m.s.instances[c.at].p[Visibility] * Millisecond }
+
+func (m *queues) acknowledge(c *call, o outcome) {
+	s, q := m.s, m.at(c.at)
 	if o == timedOut {
-		s.logCall(c.at, saysVisibilityLapsed, c, s.now-c.arrived)
+		s.logCall(c.at, saysVisibilityLapsed, c, nil, s.now-c.arrived)
 	}
 	switch {
-	case o == success:
+	case o == nil:
 		q.acknowledged++
-	case int64(c.attempt) >= in.p[RetryLimit]:
+	case int64(c.attempt) >= s.instances[c.at].p[RetryLimit]:
 		q.dead++
-		s.logCall(c.at, saysDeadLetter, c, 0)
+		s.logCall(c.at, saysDeadLetter, c, nil, 0)
 	default:
-		q.backlog = append(q.backlog, message{key: c.origin, trace: c.trace, published: c.published, step: c.step, attempt: c.attempt + 1})
+		again := *m.delivering.of(c)
+		again.attempt++
+		q.backlog = append(q.backlog, again)
 	}
 }
 
-func (s *Sim) tickQueue(i int32) {
-	in := &s.instances[i]
-	q := &s.nodes[in.node].queue
+func (m *queues) tick(i int32) {
+	s := m.s
+	in, q := &s.instances[i], m.at(i)
 	q.held = min(s.heldNow(in), in.p[MaxInFlight])
-	s.deliver(i)
+	m.deliver(i)
 	if len(q.backlog) > 0 && q.busy+q.held >= in.p[MaxInFlight] {
 		s.log(i, saysInFlightLimit, in.p[MaxInFlight])
 	}
 }
 
-// oldest is the age of the message that is next in line.
-func (q *queue) oldest(now int64) int64 {
-	if len(q.backlog) == 0 {
-		return 0
+func (m *queues) scrape(r *scraper, node int32) {
+	q := &m.of[node]
+	consumers := m.s.instances[m.s.m.Nodes[node].First].p[Consumers]
+	var oldest int64
+	if len(q.backlog) > 0 {
+		oldest = m.s.now - q.backlog[0].published
 	}
-	return now - q.backlog[0].published
+	r.put(queueDepth, float64(len(q.backlog)))
+	r.put(queueAge, seconds(oldest))
+	r.put(inFlight, float64(q.busy+q.held))
+	r.put(consumerUse, ratio(min(q.busy, consumers), consumers))
+	r.put(deliveryRate, perSecond(q.deliveries))
+	r.put(redeliveryRatio, ratio(q.redeliveries, q.deliveries))
+	r.put(deadLetterRatio, ratio(q.dead, q.dead+q.acknowledged))
+	q.deliveries, q.redeliveries, q.acknowledged, q.dead = 0, 0, 0, 0
 }

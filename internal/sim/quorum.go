@@ -1,28 +1,77 @@
 package sim
 
-import "slices"
+import (
+	"slices"
 
-// A quorum is the state of the members of a replicated store. They serve only
-// under a leader, which takes a majority of intact members. As in Viewstamped
-// Replication, one that crashed has lost the end of its log, and does not count
-// until a majority of the others has confirmed it.
+	"github.com/rcabench/rcabench/schema"
+)
+
+// Corrupt is set for a node whose stored data is damaged.
+const (
+	Corrupt Param = firstQuorumParam + iota
+	endOfQuorumParams
+)
+
+var quorumParams = map[Param]Def{Corrupt: {Name: "corrupt", Form: Bool, Scope: OnNode}}
+
+var (
+	corrupted  = serverFailure("corrupted", "checksum mismatch in log segment, refusing to append")
+	recovering = serverFailure("recovering", "still recovering: waiting for a majority of peers to confirm the log")
+	noLeader   = serverFailure("no_leader", "no leader: the election did not reach a majority")
+
+	saysElected = &phrase{name: "elected", salt: 74, level: "info", lines: lines{
+		anyone: {"elected leader with {n} votes"},
+	}}
+
+	isLeader = newGauge("quorum.is_leader", "{leader}", schema.MeasureLeader, schema.Level).worseIf("")
+)
+
+// A quorum is the members of a replicated store. They serve only under a leader,
+// which takes a majority of intact members. As in Viewstamped Replication, one that
+// crashed has lost the end of its log, and does not count until a majority of the
+// others has confirmed it. A caller needs most of the members that it asks to succeed.
 type quorum struct {
+	s *Sim
 	// leader is an index into Model.Quorum, or None.
 	leader int32
 	// recovering has a bit for each member.
 	recovering uint64
+	// dissent is how many more members failed a call than served it.
+	dissent perCall[int32]
 }
 
-func (s *Sim) member(i int) *instance { return &s.instances[s.m.Nodes[s.m.Quorum[i]].First] }
+func newQuorum(*Model) mechanism { return &quorum{} }
 
-// isMember reports whether a node belongs to the quorum.
-func (m *Model) isMember(node int32) bool { return slices.Contains(m.Quorum, node) }
+func (q *quorum) fork() mechanism {
+	return &quorum{leader: q.leader, recovering: q.recovering, dissent: slices.Clone(q.dissent)}
+}
 
-func (s *Sim) tickQuorum() {
-	q := &s.quorum
+func (q *quorum) attach(s *Sim) {
+	q.s = s
+	s.hooks.tick = append(s.hooks.tick, q.tick)
+	for index, n := range s.nodesOf(processes...) {
+		n.admit = append(n.admit, q.admitIntact)
+		if slices.Contains(s.m.Quorum, index) {
+			n.admit = append(n.admit, q.admitMember)
+			n.scrapeNode = append(n.scrapeNode, q.scrape)
+		}
+	}
+	for i, l := range s.m.Links {
+		if slices.Contains(s.m.Quorum, l.To) {
+			s.links[i].join = append(s.links[i].join, q.vote)
+			s.nodes[l.From].conclude = append(s.nodes[l.From].conclude, q.countVotes)
+		}
+	}
+}
+
+// member returns the instance of a member.
+func (q *quorum) member(i int) int32 { return q.s.m.Nodes[q.s.m.Quorum[i]].First }
+
+func (q *quorum) tick() {
+	s := q.s
 	var intact []int32
 	for i := range s.m.Quorum {
-		in := s.member(i)
+		in := &s.instances[q.member(i)]
 		if in.p[Down] != 0 {
 			q.recovering |= 1 << i
 		}
@@ -30,46 +79,56 @@ func (s *Sim) tickQuorum() {
 			intact = append(intact, int32(i))
 		}
 	}
-	majority := 2*len(intact) > len(s.m.Quorum)
+	if 2*len(intact) <= len(s.m.Quorum) {
+		q.leader = None
+		return
+	}
 	for i := range s.m.Quorum {
-		if majority && !s.member(i).down {
+		if !s.instances[q.member(i)].down {
 			q.recovering &^= 1 << i
 		}
 	}
-	switch {
-	case !majority:
-		q.leader = None
-	case !slices.Contains(intact, q.leader):
+	if !slices.Contains(intact, q.leader) {
 		q.leader = intact[0]
-		s.log(s.m.Nodes[s.m.Quorum[q.leader]].First, saysElected, int64(len(intact)))
+		s.log(q.member(int(q.leader)), saysElected, int64(len(intact)))
 	}
 }
 
-// admitMember makes the checks of a member of the quorum.
-func (s *Sim) admitMember(in *instance) outcome {
-	switch i := slices.Index(s.m.Quorum, in.node); {
-	case in.p[Corrupt] != 0:
+func (q *quorum) admitIntact(c *call) outcome {
+	if q.s.instances[c.at].p[Corrupt] != 0 {
 		return corrupted
-	case i < 0:
-	case s.quorum.recovering&(1<<i) != 0:
+	}
+	return nil
+}
+
+func (q *quorum) admitMember(c *call) outcome {
+	member := slices.Index(q.s.m.Quorum, q.s.instances[c.at].node)
+	switch {
+	case q.recovering&(1<<member) != 0:
 		return recovering
-	case s.quorum.leader == None:
+	case q.leader == None:
 		return noLeader
 	}
-	return success
+	return nil
 }
 
-// vote counts a member's answer for its caller, which needs most to succeed.
-func (c *call) vote(o outcome) {
-	if o == success {
-		c.dissent--
+// vote counts a member's answer, which alone fails nothing.
+func (q *quorum) vote(parent, _ *call, o outcome) outcome {
+	if o == nil {
+		*q.dissent.of(parent)--
 	} else {
-		c.dissent++
+		*q.dissent.of(parent)++
 	}
+	return nil
 }
 
-func (r *scraper) member(node int32) {
-	if i := slices.Index(r.m.Quorum, node); i >= 0 {
-		r.put("", "quorum.is_leader", "{leader}", float64(flag(r.quorum.leader == int32(i))))
+func (q *quorum) countVotes(c *call) outcome {
+	if *q.dissent.of(c) > 0 {
+		return dependencyFailed
 	}
+	return nil
+}
+
+func (q *quorum) scrape(r *scraper, node int32) {
+	r.put(isLeader, float64(flag(int(q.leader) == slices.Index(q.s.m.Quorum, node))))
 }

@@ -3,34 +3,16 @@ package sim
 // Every draw is a hash of a key and a purpose, so a request meets the same luck
 // in a simulation and in its fork, whatever else has happened in between.
 
+// A purpose tells apart the draws of one key. Those with a number are fixed, since
+// released cases depend on them; a new mechanism uses Param.purpose.
 type purpose uint64
 
+// The purposes that several mechanisms share.
 const (
-	forWork purpose = iota + 1
-	forTail
-	forError
-	forPick
-	forSession
-	forSilence
-	forRequestLeg
-	forReplyLeg
-	forDNS
-	forChance
-	forBackoff
-	forSampling
-	forGap
-	forKey
-	forDisk
-	forPoison
-	forConsume
-	forServerSpan
-	forDrift
-	forHeld
-	forBurst
-	forChatter
-	forStartup
-	forUsage
-	forField
+	forKey   purpose = 14
+	forDisk  purpose = 15
+	forUsage purpose = 24
+	forField purpose = 25
 )
 
 const million = 1_000_000

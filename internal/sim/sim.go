@@ -4,10 +4,12 @@
 // whatever follows comes from pools, queues, timeouts and retries. Its state is
 // plain data, so a copy is a fork, and its arithmetic is on integers, so a seed
 // gives the same run on every processor.
+//
+// The core moves calls between instances, and knows no mechanism by name. Each
+// mechanism has a file, and joins in through the hooks in hooks.go.
 package sim
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rcabench/rcabench/schema"
@@ -18,6 +20,7 @@ const (
 	Millisecond = 1000
 	Second      = 1000 * Millisecond
 	Minute      = 60 * Second
+	Hour        = 60 * Minute
 
 	// ScrapeInterval is the time that one point of a series covers.
 	ScrapeInterval = 15 * Second
@@ -35,26 +38,23 @@ type Sim struct {
 	calls     []call
 	freeCalls []int32
 	unwatched []callRef
+	// job is the work of the call that is beginning.
+	job job
 
 	instances []instance
 	nodes     []node
-	ops       []Params
+	ops       []holder
 	links     []link
 	streams   []stream
-	changes   []Change
-	quorum    quorum
-	texts     map[textKey]string
+	layers    []layer
+	// raised lists the parameters that mechanisms have added to, until the next tick.
+	raised []Setting
 
-	// What has been recorded. It is only ever appended to.
-	series []SeriesInfo
-	frames [][]float64
-	spans  []spanRecord
-	logs   []logRecord
-	events []schema.Event
+	mechanisms []mechanism
+	hooks      hooks
 
+	records
 	totals Totals
-	// tallies holds the totals at each frame.
-	tallies []Totals
 }
 
 // Totals counts what has happened since time 0.
@@ -65,48 +65,44 @@ type Totals struct {
 	Calls int64
 }
 
-type instance struct {
-	kind  schema.NodeKind
-	node  int32
-	host  int32
-	key   uint64
-	stats requestStats
-	pool  pool
-	container
-	machine
-	disk    disk
-	limiter bucket
-	logged  [phraseCount]uint8
-	p       Params
+// A node holds what its instances share.
+type node struct {
+	nodeHooks
+	// present counts the instances that exist.
+	present int64
 }
 
-// A node holds the state that its instances share.
-type node struct {
-	cache    cache
-	database database
-	queue    queue
+// A link carries the calls from one node to another.
+type link struct {
+	linkHooks
+	holder
+	// Since the last scrape.
+	retries int64
+	stats   requestStats
 }
 
 // New starts a healthy system at time 0.
 func New(m *Model) *Sim {
-	s := &Sim{m: m, nodes: make([]node, len(m.Nodes)), texts: map[textKey]string{}}
-	for i, in := range m.Instances {
-		n := &m.Nodes[in.Node]
-		s.instances = append(s.instances, instance{
-			kind: n.Kind, node: in.Node, host: in.Host, key: Mix(^m.Seed, uint64(i)), p: n.Params,
-			pool: pool{head: None}, container: container{ready: true},
-		})
-		if n.Kind == schema.Cache {
-			s.warmCache(int32(i))
-		}
+	s := &Sim{
+		m:       m,
+		nodes:   make([]node, len(m.Nodes)),
+		streams: make([]stream, len(m.Streams)),
+	}
+	for i := range m.Instances {
+		s.addInstance(int32(i))
 	}
 	for _, op := range m.Ops {
-		s.ops = append(s.ops, op.Params)
+		s.ops = append(s.ops, holder{p: op.Params})
 	}
 	for _, l := range m.Links {
-		s.links = append(s.links, link{p: l.Params, to: m.Nodes[l.To].Kind})
+		s.links = append(s.links, link{holder: holder{p: l.Params}})
 	}
-	s.streams = make([]stream, len(m.Streams))
+	for _, b := range blueprints {
+		if !b.optional || m.Optional {
+			s.mechanisms = append(s.mechanisms, b.build(m))
+		}
+	}
+	s.attach()
 	s.tick()
 	for i := range m.Streams {
 		s.scheduleRequest(int32(i))
@@ -117,16 +113,33 @@ func New(m *Model) *Sim {
 // Fork returns a copy that goes its own way from here.
 func (s *Sim) Fork() *Sim {
 	f := *s
-	f.agenda, f.calls, f.freeCalls = slices.Clone(s.agenda), slices.Clone(s.calls), slices.Clone(s.freeCalls)
-	f.unwatched, f.instances, f.nodes = slices.Clone(s.unwatched), slices.Clone(s.instances), slices.Clone(s.nodes)
-	f.ops, f.links, f.streams = slices.Clone(s.ops), slices.Clone(s.links), slices.Clone(s.streams)
-	f.changes, f.texts = slices.Clone(s.changes), maps.Clone(s.texts)
-	for i := range f.nodes {
-		n := &f.nodes[i]
-		n.cache.expires, n.queue.backlog = slices.Clone(n.cache.expires), slices.Clone(n.queue.backlog)
+	f.agenda = slices.Clone(s.agenda)
+	f.calls = slices.Clone(s.calls)
+	f.freeCalls = slices.Clone(s.freeCalls)
+	f.unwatched = slices.Clone(s.unwatched)
+	f.nodes = slices.Clone(s.nodes)
+	f.streams = slices.Clone(s.streams)
+	f.layers = slices.Clone(s.layers)
+	f.raised = slices.Clone(s.raised)
+	f.records = s.records.fork()
+
+	f.instances = slices.Clone(s.instances)
+	for i := range f.instances {
+		f.instances[i].logged = slices.Clone(s.instances[i].logged)
 	}
-	f.frames, f.spans, f.logs, f.events = slices.Clip(s.frames), slices.Clip(s.spans), slices.Clip(s.logs), slices.Clip(s.events)
-	f.tallies = slices.Clip(s.tallies)
+	f.ops = slices.Clone(s.ops)
+	for i := range f.ops {
+		f.ops[i].sliced = slices.Clone(s.ops[i].sliced)
+	}
+	f.links = slices.Clone(s.links)
+	for i := range f.links {
+		f.links[i].sliced = slices.Clone(s.links[i].sliced)
+	}
+	f.mechanisms = make([]mechanism, len(s.mechanisms))
+	for i, original := range s.mechanisms {
+		f.mechanisms[i] = original.fork()
+	}
+	f.attach()
 	return &f
 }
 
@@ -138,12 +151,6 @@ func (s *Sim) Now() int64 { return s.now }
 
 // Totals returns the counts so far.
 func (s *Sim) Totals() Totals { return s.totals }
-
-// TotalsAt returns the counts as they stood at a frame.
-func (s *Sim) TotalsAt(frame int) Totals { return s.tallies[frame] }
-
-// Clock converts a simulated time to the wall-clock time that telemetry shows.
-func (m *Model) Clock(at int64) schema.Time { return m.Epoch + schema.Time(at) }
 
 // Run advances to the given time, and includes what happens at it.
 func (s *Sim) Run(until int64) {
@@ -182,31 +189,24 @@ func (s *Sim) tick() {
 	if s.now%ScrapeInterval == 0 && s.now > 0 {
 		s.scrape()
 	}
-	s.applyChanges()
-	s.tickHosts()
-	s.tickQuorum()
+	s.applyLayers()
+	for _, tick := range s.hooks.tick {
+		tick()
+	}
 	for i := range int32(len(s.instances)) {
+		for _, tick := range s.hooks.tickEach {
+			tick(i)
+		}
 		in := &s.instances[i]
-		s.chatter(i)
-		if in.kind == schema.Host {
+		if in.kind == schema.Host || in.absent {
 			continue
 		}
-		s.tickContainer(i)
-		s.tickPool(i)
-		switch in.kind {
-		case schema.Balancer:
-			s.checkHealth(i)
-		case schema.Cache:
-			s.tickCache(i)
-		case schema.Database:
-			s.tickDatabase(i)
-		case schema.Queue:
-			s.tickQueue(i)
+		s.tickProcess(i)
+		for _, tick := range s.nodes[in.node].tick {
+			tick(i)
 		}
 	}
 }
-
-func (s *Sim) recording() bool { return s.now >= Warmup }
 
 // wanderOf is an instance's own smooth random curve for a purpose.
 func (s *Sim) wanderOf(in *instance, p purpose, period int64) int64 {

@@ -31,7 +31,7 @@ func bucketStart(bucket int) int64 {
 
 func (r *requestStats) add(duration int64, o outcome) {
 	r.count++
-	if o != success {
+	if o != nil {
 		r.errors++
 	}
 	r.buckets[bucketOf(duration)]++
@@ -84,4 +84,24 @@ func mean(total, count int64) float64 { return seconds(total / max(count, 1)) }
 // perSecond is the rate of a count over a scrape, to two places.
 func perSecond(count int64) float64 {
 	return float64((count*100*Second+ScrapeInterval/2)/ScrapeInterval) / 100
+}
+
+// flag is 1 for true.
+func flag(on bool) int64 {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+// roughMean is a mean to two or three significant digits, or NaN if there were none.
+func roughMean(total, count int64) float64 {
+	if count == 0 {
+		return math.NaN()
+	}
+	value, unit := total/count, int64(1)
+	for value/unit >= 300 {
+		unit *= 10
+	}
+	return float64(value / unit * unit)
 }

@@ -31,7 +31,8 @@ func TestWaitingTimeIsThatOfAnMMcQueue(t *testing.T) {
 		var waited, admitted int64
 		for s.Totals().Requests < 1_500_000 {
 			s.Run(FrameTime(len(s.frames)) - 1)
-			waited, admitted = waited+s.instances[0].pool.waited, admitted+s.instances[0].pool.admitted
+			p := &find[*pools](s).of[0]
+			waited, admitted = waited+p.waited, admitted+p.admitted
 			s.Run(s.now + 1)
 		}
 		near(t, "the mean wait", float64(waited)/float64(admitted)/Second, erlangWait(float64(c.rate), 0.01, int(c.servers)), 0.03)
@@ -65,8 +66,8 @@ func TestRetriesMultiplyLoad(t *testing.T) {
 		m.Nodes[0].Params[Timeout], m.Nodes[0].Params[MaxRetries] = 20, int64(retries)
 		s := New(m)
 		s.Run(5 * Minute)
-		near(t, "attempts for a request", meanOf(s, 1, "http.server"+RequestRate)/meanOf(s, 0, "http.server"+RequestRate), want, 0.02)
-		near(t, "the share that fails", meanOf(s, 0, "http.server"+ErrorRatio), math.Pow(0.5, float64(retries+1)), 0.08)
+		near(t, "attempts for a request", meanOf(s, 1, served)/meanOf(s, 0, served), want, 0.02)
+		near(t, "the share that fails", meanOf(s, 0, failing), math.Pow(0.5, float64(retries+1)), 0.08)
 	}
 }
 
@@ -77,7 +78,7 @@ func TestRetriesCompoundDownAChain(t *testing.T) {
 	m.Nodes[2].Params[Pause] = 100 * Millisecond
 	s := New(m)
 	s.Run(5 * Minute)
-	near(t, "calls at the bottom for a request", meanOf(s, 2, "http.server"+RequestRate)/meanOf(s, 0, "http.server"+RequestRate), 3*4, 0.01)
+	near(t, "calls at the bottom for a request", meanOf(s, 2, served)/meanOf(s, 0, served), 3*4, 0.01)
 }
 
 func TestSamplersHaveTheirMoments(t *testing.T) {

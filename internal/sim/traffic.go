@@ -2,14 +2,23 @@ package sim
 
 type stream struct{ count uint64 }
 
-// sessions is how many users the requests come from.
-const sessions = 5000
+const (
+	forSession  purpose = 5
+	forSampling purpose = 12
+	forGap      purpose = 13
+	forBurst    purpose = 21
+
+	// sessions is how many users the requests come from.
+	sessions = 5000
+)
 
 func (s *Sim) requestKey(i int32) uint64 { return Mix(Mix(s.m.Seed, uint64(i)), s.streams[i].count) }
 
 func (s *Sim) scheduleRequest(i int32) {
 	st := &s.m.Streams[i]
-	rate := st.Rate * s.ops[s.m.Steps[st.Step].Op][Traffic] / 1000 * s.demand(i) / 1000
+	op := &s.ops[s.m.Steps[st.Step].Op]
+	rate := st.Rate * s.slicedValue(op, Traffic, requester{traits: st.Traits}, None) / 1000
+	rate = rate * s.demand(i) / 1000
 	gap := exponential(draw(s.requestKey(i), forGap), 1000*Second/max(rate, 1))
 	s.agenda.push(event{at: s.now + gap, id: i, tag: uint32(onRequest)})
 }
@@ -24,18 +33,25 @@ func (s *Sim) demand(i int32) int64 {
 	if happens(Mix(s.m.Seed+uint64(i), uint64(s.now/(10*Second))), forBurst, million/20) {
 		level += level / 2
 	}
+	for _, demand := range s.hooks.demand {
+		level = level * demand() / 1000
+	}
 	return level
 }
 
 func (s *Sim) request(i int32) {
-	id, c := s.newCall(s.m.Streams[i].Step, s.requestKey(i))
+	stream := &s.m.Streams[i]
+	c := s.newCall(stream.Step, s.requestKey(i))
 	s.streams[i].count++
 	s.scheduleRequest(i)
 	s.totals.Requests++
-	if s.recording() && happens(c.key, forSampling, s.m.Sampling) {
+	if s.detailed() && happens(c.key, forSampling, s.m.Sampling) {
 		c.trace = c.key
 	}
-	c.session = uint64(below(draw(c.key, forSession), sessions))
-	c.at = s.spread(c)
-	s.arrive(id)
+	c.session = uint16(below(draw(c.key, forSession), sessions))
+	for _, request := range s.hooks.request {
+		request(c, stream)
+	}
+	c.at = s.nodes[s.m.Ops[c.op].Node].pick(c)
+	s.arrive(c.id)
 }

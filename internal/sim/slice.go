@@ -1,0 +1,94 @@
+package sim
+
+// A Trait is a way in which requests differ.
+type Trait uint8
+
+// The traits.
+const (
+	Zone Trait = iota
+	Tenant
+	Client
+	Size
+	traitCount
+)
+
+// Traits holds a value for each trait. Values count from 1, and 0 is none or any.
+type Traits [traitCount]uint8
+
+// A requester is whom a call is made for.
+type requester struct {
+	traits Traits
+	user   uint16
+}
+
+// A Slice picks some calls. Each field that is set must match.
+type Slice struct {
+	Traits Traits
+	// Flag counts from 1 among the model's flags, and picks the users who have it.
+	Flag int32
+	// Release is an index into a node's releases, and picks the instances that run it
+	// or a later one that still holds it.
+	Release uint8
+}
+
+// A Flag is a feature that a share of the users have.
+type Flag struct {
+	Name string
+	// Node reads it.
+	Node int32
+	// Percent is reached over Ramp from At, and drops to 0 at Until unless that is 0.
+	Percent         int64
+	At, Ramp, Until int64
+}
+
+// flagIsOn reports whether a user has a flag at a calendar time. Whoever has it keeps
+// it while the share rises.
+func (m *Model) flagIsOn(flag int32, user uint16, now int64) bool {
+	f := &m.Flags[flag-1]
+	if now < f.At || f.Until != 0 && now >= f.Until {
+		return false
+	}
+	percent := f.Percent
+	if since := now - f.At; since < f.Ramp {
+		percent = percent * since / f.Ramp
+	}
+	return below(Mix(Mix(m.Seed, uint64(flag)<<32), uint64(user)), 100) < percent
+}
+
+// ofOp returns a parameter of the op that c calls, as it holds for c.
+func (s *Sim) ofOp(c *call, p Param) int64 { return s.valueFor(&s.ops[c.op], p, c, c.at) }
+
+// ofLink returns a parameter of the link that c travels on, as it holds for c.
+func (s *Sim) ofLink(c *call, p Param) int64 {
+	return s.valueFor(&s.links[c.link].holder, p, c, c.from)
+}
+
+// valueFor returns a parameter as it holds for the requester of c, on an instance.
+func (s *Sim) valueFor(h *holder, p Param, c *call, instance int32) int64 {
+	if len(h.sliced) == 0 {
+		return h.p[p]
+	}
+	return s.slicedValue(h, p, c.who, instance)
+}
+
+func (s *Sim) slicedValue(h *holder, p Param, who requester, instance int32) int64 {
+	value := h.p[p]
+	for _, index := range h.sliced {
+		if l := &s.layers[index]; l.Param == p && s.inSlice(&l.Only, who, instance) {
+			value = l.on(value, s.calendar())
+		}
+	}
+	return value
+}
+
+func (s *Sim) inSlice(only *Slice, who requester, instance int32) bool {
+	for trait, want := range only.Traits {
+		if want != 0 && who.traits[trait] != want {
+			return false
+		}
+	}
+	if only.Flag != 0 && !s.m.flagIsOn(only.Flag, who.user, s.m.Calendar(s.now)) {
+		return false
+	}
+	return only.Release == 0 || s.instances[instance].runs(only.Release)
+}
