@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -90,7 +89,7 @@ func TestRandomIsUniformAndRepeats(t *testing.T) {
 	b, _ := testenv.Sample(0)
 	counts := map[string]float64{}
 	for i := range draws {
-		counts[random(schema.Observation{Topology: b.Topology, Text: fmt.Sprint(i)}).RootCause]++
+		counts[random(schema.Observation{Topology: b.Topology, Page: schema.Alert{Time: schema.Time(i)}}).RootCause]++
 	}
 	for _, n := range b.Topology.Nodes {
 		if math.Abs(counts[n.Name]-draws/6) > 4*math.Sqrt(draws*5.0/36) {

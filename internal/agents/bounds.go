@@ -12,10 +12,10 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// random ranks the nodes in a uniformly random order. It is seeded from what it
-// observes, so that a run repeats.
+// random ranks the nodes in a uniformly random order. It is seeded from the page
+// and the nodes, so that a run repeats.
 func random(obs schema.Observation) schema.Diagnosis {
-	rng := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(obs.Text))))
+	rng := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, obs.Page.Time, obs.Page.Node, obs.Topology.Nodes))))
 	var ranking []suspect
 	for _, i := range rng.Perm(len(obs.Topology.Nodes)) {
 		ranking = append(ranking, suspect{node: obs.Topology.Nodes[i].Name, why: "drawn at random"})
@@ -43,9 +43,10 @@ func (o oracle) Diagnose(_ context.Context, obs schema.Observation, _ adapter.Se
 	if len(roots) == 0 {
 		return schema.Diagnosis{NoFault: true, Confidence: &certain}, nil
 	}
-	d := schema.Diagnosis{RootCause: roots[0].Node, FaultKind: roots[0].Kind, Confidence: &certain}
+	d := schema.Diagnosis{RootCause: roots[0].Node, FaultKind: roots[0].Kind, Change: roots[0].Change, Confidence: &certain}
 	for _, root := range roots[1:] {
 		d.OtherCauses = append(d.OtherCauses, root.Node)
+		d.OtherChanges = append(d.OtherChanges, root.Change)
 	}
 	d.Chain = pathTo(obs.Page.Node, roots[0], o.truth.Chain)
 	return d, nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
@@ -41,23 +40,28 @@ func traversal(obs schema.Observation) schema.Diagnosis {
 	return schema.Diagnosis{}
 }
 
-// watchedSeries finds each node's series of the metric that the page watches. A
-// name may differ in its first part, as http.server.X and db.server.X do. A page
-// that names no metric is taken to watch latency.
+// watchedSeries finds each node's series of the metric that the page watches: the
+// same metric, or else one with the same meaning. A page that names no metric is
+// taken to watch the most central statistic of latency.
 func watchedSeries(obs schema.Observation) map[string]schema.Series {
-	whole := func(s schema.Series) bool { return s.Instance == "" && s.Labels["peer"] == "" }
-	metric := obs.Page.Metric
-	for _, s := range obs.Metrics {
-		if whole(s) && s.Node == obs.Page.Node && s.Role() == schema.RoleLatency {
-			metric = cmp.Or(metric, s.Name)
+	whole := slices.DeleteFunc(slices.Clone(obs.Metrics), func(s schema.Series) bool {
+		return s.Instance != "" || s.Labels[schema.KeyPeer] != "" || s.Sliced()
+	})
+	candidates := slices.DeleteFunc(slices.Clone(obs.Metrics), func(s schema.Series) bool {
+		if obs.Page.Metric != "" {
+			return s.Name != obs.Page.Metric
 		}
+		return s.Node != obs.Page.Node || s.Role() != schema.RoleLatency || s.Labels[schema.KeyPeer] != ""
+	})
+	if len(candidates) == 0 {
+		return nil
 	}
-	_, tail, _ := strings.Cut(metric, ".")
+	paged := slices.MinFunc(candidates, func(a, b schema.Series) int { return cmp.Compare(a.Means().Statistic, b.Means().Statistic) })
 	watched := map[string]schema.Series{}
-	for _, s := range obs.Metrics {
-		_, own, _ := strings.Cut(s.Name, ".")
-		found, seen := watched[s.Node]
-		if whole(s) && (s.Name == metric && found.Name != metric || !seen && own == tail && strings.Contains(tail, ".")) {
+	for _, s := range whole {
+		_, seen := watched[s.Node]
+		alike := s.Means() == paged.Means() && paged.Means().Measure != schema.MeasureOther
+		if s.Name == paged.Name && watched[s.Node].Name != paged.Name || !seen && alike {
 			watched[s.Node] = s
 		}
 	}

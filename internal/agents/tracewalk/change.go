@@ -28,6 +28,7 @@ const (
 // A change sets a series during the trouble against the reference window.
 type change struct {
 	name, unit string
+	meaning    schema.Meaning
 	usual, now float64
 	// moved is set if the difference is real, and gone if the data has stopped.
 	moved, gone bool
@@ -72,7 +73,7 @@ func compare(s schema.Series, reference schema.Window, trouble []schema.Window) 
 	for _, w := range trouble {
 		values = append(values, s.Within(w).Values...)
 	}
-	c := change{name: s.Name, unit: s.Unit, usual: usual, now: usual, gone: len(values) == 0}
+	c := change{name: s.Name, unit: s.Unit, meaning: s.Means(), usual: usual, now: usual, gone: len(values) == 0}
 	if !c.gone {
 		c.now = stats.Quantile(values, 0.5)
 		c.moved = math.Abs(c.now-usual) > margin

@@ -89,7 +89,7 @@ func share(served, call view) float64 {
 // The symptom that paged counts double, since the other may have another cause.
 func (q *inquiry) weight(served, call view) float64 {
 	forErrors, forDelay := 2.0, 1.0
-	if (schema.Series{Name: q.Page.Metric}).Role() == schema.RoleLatency {
+	if q.pagedRole == schema.RoleLatency {
 		forErrors, forDelay = forDelay, forErrors
 	}
 	w := call.severity() * onePoint // to break ties

@@ -10,6 +10,7 @@ package tracewalk
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/rcabench/rcabench/adapter"
@@ -31,6 +32,8 @@ type inquiry struct {
 	asked map[[2]string]bool
 	// trouble is when the paged series was unusual.
 	trouble []schema.Window
+	// pagedRole is that of the paged series, if it was seen.
+	pagedRole schema.Role
 
 	callees, callers map[string][]string
 	chain            []schema.ChainStep
@@ -81,7 +84,7 @@ func (q *inquiry) investigate() schema.Diagnosis {
 		return schema.Diagnosis{NoFault: true, Chain: q.chain}
 	}
 	d := schema.Diagnosis{RootCause: q.follow(start)}
-	d.Chain = q.chain
+	d.Chain, d.Change = q.chain, q.report(d.RootCause).change
 	var path []string
 	for _, step := range slices.Backward(q.chain) {
 		path = append(path, step.Node)
@@ -102,7 +105,11 @@ func (q *inquiry) settleTrouble() (blip bool) {
 		return false
 	}
 	for _, s := range rows.Metrics {
-		if s.Name != q.Page.Metric || s.Instance != "" || len(s.Labels) > 0 {
+		if s.Name != q.Page.Metric {
+			continue
+		}
+		q.pagedRole = s.Role()
+		if s.Instance != "" || !maps.Equal(s.Labels, q.pagedLabels(rows.Metrics)) {
 			continue
 		}
 		found, since := episodes(s, q.Case)
@@ -117,6 +124,16 @@ func (q *inquiry) settleTrouble() (blip bool) {
 		q.trouble = found
 	}
 	return blip
+}
+
+// pagedLabels are the page's labels, if some series has them. Those of an imported
+// alert may be of another kind.
+func (q *inquiry) pagedLabels(series []schema.Series) map[string]string {
+	labels := q.Page.Labels.Map()
+	if slices.ContainsFunc(series, func(s schema.Series) bool { return s.Name == q.Page.Metric && maps.Equal(s.Labels, labels) }) {
+		return labels
+	}
+	return nil
 }
 
 // mostTroubled picks a start for a page that names no node: among those that

@@ -33,10 +33,15 @@ func system(factors times, until int) *schema.Bundle {
 		},
 	}}
 	usual := map[string]float64{"latency": 0.01, "errors": 0.001, "requests": 100, "x.cpu": 0.2, "x.disk.busy": 0.2, "x.disk.io": 0.2, "hits": 0.9}
+	meanings := map[string]schema.Meaning{
+		"hits":        {Measure: schema.MeasureHits, Statistic: schema.Share},
+		"x.disk.busy": {Measure: schema.MeasureDiskIO, Statistic: schema.Share},
+	}
 	add := func(where string, names ...string) {
 		node, peer, _ := strings.Cut(where, ">")
 		for _, name := range names {
 			s := schema.Series{Node: node, Name: name, Labels: map[string]string{"peer": peer}}
+			s.Meaning = meanings[name]
 			if peer == "" {
 				s.Labels = nil
 			}

@@ -3,7 +3,6 @@ package tracewalk
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -84,7 +83,7 @@ func (q *inquiry) coldCache(caller, store string) string {
 	q.fetch(caches, schema.Metrics)
 	for _, cache := range caches {
 		for _, c := range q.report(cache).resources {
-			if strings.Contains(c.name, "hit") && c.unit == "1" && c.now < c.usual {
+			if c.meaning.Measure == schema.MeasureHits && c.meaning.Statistic == schema.Share && c.now < c.usual {
 				q.note(cache, "it no longer shields "+store+": "+c.String())
 				return cache
 			}
@@ -128,8 +127,7 @@ func (q *inquiry) troubleOnHost(node string) string {
 }
 
 // hog returns the tenant whose use of a host's resource has grown most, if any has
-// doubled. A tenant's series is of that resource if its name ends as the host's does
-// or, failing that, has the same subject ("disk"). A time is suffering, not use.
+// doubled. A tenant's series is of that resource if it has the same measure.
 func (q *inquiry) hog(host string, resource change) (string, change) {
 	var tenants []string
 	for _, n := range q.Topology.Nodes {
@@ -138,21 +136,14 @@ func (q *inquiry) hog(host string, resource change) (string, change) {
 		}
 	}
 	q.fetch(tenants, schema.Metrics)
-	_, tail, _ := strings.Cut(resource.name, ".")
-	subject, _, _ := strings.Cut(tail, ".")
-	for _, part := range []string{tail, subject} {
-		use := map[string]change{}
-		hog, _ := best(tenants, func(tenant string) float64 {
-			for _, c := range q.report(tenant).resources {
-				if strings.Contains(c.name, part) && c.unit != "s" && c.now > 2*c.usual && c.rise() > use[tenant].rise() {
-					use[tenant] = c
-				}
+	use := map[string]change{}
+	hog, _ := best(tenants, func(tenant string) float64 {
+		for _, c := range q.report(tenant).resources {
+			if c.meaning.Measure == resource.meaning.Measure && c.now > 2*c.usual && c.rise() > use[tenant].rise() {
+				use[tenant] = c
 			}
-			return use[tenant].rise()
-		})
-		if hog != "" {
-			return hog, use[hog]
 		}
-	}
-	return "", change{}
+		return use[tenant].rise()
+	})
+	return hog, use[hog]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -16,7 +17,7 @@ type view struct {
 	errors, delay, traffic change
 	// typical is the usual latency, by the lowest of its statistics.
 	typical float64
-	// stray is the worst trouble of a single replica.
+	// stray is the worst trouble of a single replica or slice.
 	stray change
 }
 
@@ -42,7 +43,7 @@ func (v view) String() string {
 		}
 	}
 	if len(parts) == 0 && v.stray.rise() > 0 {
-		return "on one replica, " + v.stray.String()
+		return "on one replica or slice, " + v.stray.String()
 	}
 	return cmp.Or(strings.Join(parts, " and "), "requests look as usual")
 }
@@ -59,10 +60,10 @@ func (v *view) add(s schema.Series, c change) {
 	}
 	switch {
 	case role == schema.RoleTraffic:
-		if s.Instance == "" && (v.traffic.name == "" || c.usual > v.traffic.usual) {
+		if s.Instance == "" && !s.Sliced() && (v.traffic.name == "" || c.usual > v.traffic.usual) {
 			v.traffic = c
 		}
-	case s.Instance != "":
+	case s.Instance != "" || s.Sliced():
 		worst(&v.stray)
 	case role == schema.RoleErrors:
 		worst(&v.errors)
@@ -86,6 +87,8 @@ type report struct {
 	// before, and event is its latest change around the start of the trouble.
 	complains bool
 	event     *schema.Event
+	// change is the id of the latest of those that an answer can name.
+	change string
 }
 
 func newReport(node string, t schema.Telemetry, c schema.Case, trouble []schema.Window) *report {
@@ -112,36 +115,24 @@ func newReport(node string, t schema.Telemetry, c schema.Case, trouble []schema.
 	r.silent = measured && !heard
 	r.addSpans(node, t.Traces, c.Reference, trouble)
 
-	var chronic []string
+	chronic, fresh := map[string]bool{}, map[string]int{}
 	for _, l := range t.Logs {
 		if c.Reference.Contains(l.Time) {
-			chronic = append(chronic, opening(l))
+			chronic[query.Template(l)] = true
 		}
 	}
-	fresh := map[string]int{}
 	for _, l := range t.Logs {
-		if kind := opening(l); during(trouble, l.Time) && !slices.Contains(chronic, kind) {
+		if kind := query.Template(l); during(trouble, l.Time) && !chronic[kind] {
 			fresh[kind]++
 			r.complains = r.complains || fresh[kind] >= recurring
 		}
 	}
-	for i, e := range t.Events {
-		if trouble[0].Start.Sub(e.Time) <= shortly && e.Time <= c.Page.Time && (r.event == nil || e.Time > r.event.Time) {
-			r.event = &t.Events[i]
+	for _, e := range t.Events { // the latest first
+		if trouble[0].Start.Sub(e.Time) <= shortly && e.Time <= c.Page.Time {
+			r.event, r.change = cmp.Or(r.event, &e), cmp.Or(r.change, e.ID)
 		}
 	}
 	return r
-}
-
-// opening tells kinds of log line apart by their level and first letters.
-func opening(l schema.Log) string {
-	letters := strings.Map(func(c rune) rune {
-		if c < 'A' {
-			return -1
-		}
-		return c
-	}, l.Message)
-	return l.Level + letters[:min(len(letters), 24)]
 }
 
 func during(trouble []schema.Window, at schema.Time) bool {
