@@ -1,6 +1,7 @@
 package noise
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,17 +35,11 @@ func falseAlerts(b *schema.Bundle, seed key, n int) []schema.Alert {
 }
 
 func falseAlert(b *schema.Bundle, rule schema.Alert, times []schema.Time, k key) schema.Alert {
-	var watched []string
-	for _, s := range b.Metrics {
-		if s.Name == rule.Metric {
-			watched = append(watched, s.Node)
-		}
-	}
 	a := rule
-	if watched = slices.Compact(watched); len(watched) > 1 {
-		a.Node = pick(k.at(0), watched)
+	if b.Format >= 2 && rule.Metric != "" {
+		a = onAnotherSeries(b, rule, k.at(0))
 	} else {
-		a.Node = pick(k.at(0), b.Topology.Nodes).Name
+		a.Node = anyNode(b, rule, k.at(0))
 	}
 	if rule.Node != "" {
 		a.Summary = strings.ReplaceAll(a.Summary, rule.Node, a.Node)
@@ -55,6 +50,42 @@ func falseAlert(b *schema.Bundle, rule schema.Alert, times []schema.Time, k key)
 		a.End = times[end]
 	}
 	return a
+}
+
+func anyNode(b *schema.Bundle, rule schema.Alert, k key) string {
+	var watched []string
+	for _, s := range b.Metrics {
+		if s.Name == rule.Metric {
+			watched = append(watched, s.Node)
+		}
+	}
+	if watched = slices.Compact(watched); len(watched) > 1 {
+		return pick(k, watched)
+	}
+	return pick(k, b.Topology.Nodes).Name
+}
+
+// onAnotherSeries moves an alert to a series that its rule could watch, so that it
+// names no route or tenant that its node lacks.
+func onAnotherSeries(b *schema.Bundle, rule schema.Alert, k key) schema.Alert {
+	labels := rule.Labels.Map()
+	var watched []*schema.Series
+	for i := range b.Metrics {
+		s := &b.Metrics[i]
+		if s.Name == rule.Metric && maps.EqualFunc(s.Labels, labels, func(_, _ string) bool { return true }) {
+			watched = append(watched, s)
+		}
+	}
+	if len(watched) == 0 { // Its labels are not those of a series, as in an import.
+		rule.Node, rule.Labels = anyNode(b, rule, k), schema.Pairs{}
+		return rule
+	}
+	s := pick(k, watched)
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		rule.Summary = strings.ReplaceAll(rule.Summary, labels[key], s.Labels[key])
+	}
+	rule.Node, rule.Labels = s.Node, schema.PairsOf(s.Labels)
+	return rule
 }
 
 // evaluationTimes are the instants of the incident window at which a rule could

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -22,8 +23,9 @@ var (
 )
 
 // unrelatedLogs returns the first n of an endless list of lines. They imitate
-// the lines of the reference window, which by definition say nothing of the fault
-// and look like the system's own.
+// the lines of the reference window, which look like the system's own. In format 1
+// those say nothing of the fault. In format 2 they may, so a copy stays within the
+// time in which its instance wrote such lines, and none begins or ends a kind of line.
 func unrelatedLogs(b *schema.Bundle, seed key, n int) []schema.Log {
 	if n == 0 {
 		return nil
@@ -39,6 +41,7 @@ func unrelatedLogs(b *schema.Bundle, seed key, n int) []schema.Log {
 			}
 		}
 	}
+	lifeOf := lives(b)
 	added := make([]schema.Log, n)
 	for i := range added {
 		k := seed.at(int64(i))
@@ -46,17 +49,39 @@ func unrelatedLogs(b *schema.Bundle, seed key, n int) []schema.Log {
 		if k.at(0).share() < errorShare {
 			models, stock, level = errors, stockErrors, "error"
 		}
+		var model *schema.Log
 		if len(models) > 0 {
-			added[i] = imitate(*pick(k.at(1), models), k.at(2))
+			model = pick(k.at(1), models)
+			added[i] = imitate(*model, k.at(2))
 		} else {
-			author := pick(k.at(1), b.Logs)
-			added[i] = schema.Log{Node: author.Node, Instance: author.Instance, Level: level}
+			model = &b.Logs[k.at(1).below(len(b.Logs))]
+			added[i] = schema.Log{Node: model.Node, Instance: model.Instance, Level: level, Stream: model.Stream}
 			added[i].Message = fmt.Sprintf(pick(k.at(2), stock), 1+k.at(3).below(900))
 		}
-		at := anyTime(b.Case, k.at(4), b.Logs[0].Time, b.Logs[len(b.Logs)-1].Time)
+		life := lifeOf(model)
+		at := anyTime(b.Case, k.at(4), life.Start, life.End)
 		added[i].Time = at - at%tick
 	}
 	return added
+}
+
+// lives returns a function that gives the time in which a line can be imitated.
+func lives(b *schema.Bundle) func(*schema.Log) schema.Window {
+	if b.Format < 2 {
+		all := schema.Window{Start: b.Logs[0].Time, End: b.Logs[len(b.Logs)-1].Time}
+		return func(*schema.Log) schema.Window { return all }
+	}
+	byKind := map[[2]string]*schema.Window{}
+	byLine := make(map[*schema.Log]*schema.Window, len(b.Logs))
+	for i := range b.Logs {
+		l := &b.Logs[i]
+		kind := [2]string{l.Instance, query.Template(*l)}
+		if byKind[kind] == nil {
+			byKind[kind] = &schema.Window{Start: l.Time}
+		}
+		byKind[kind].End, byLine[l] = l.Time, byKind[kind]
+	}
+	return func(l *schema.Log) schema.Window { return *byLine[l] }
 }
 
 // finer returns the largest power of ten, up to tick, that divides t.

@@ -26,7 +26,7 @@ type loss struct {
 
 // apply takes tables that hold the clean rows first, then any added ones.
 func (l loss) apply(t *schema.Telemetry) {
-	t.Metrics = l.scrapes(t.Metrics)
+	t.Metrics, t.Exported = l.scrapes(t.Metrics), l.scrapes(t.Exported)
 	t.Traces = drop(l, "traces", t.Traces, len(l.clean.Traces), func(i int, s *schema.Span) key {
 		return min(l.seed.text("span").at(int64(i)), l.darkness(s.Node).rank(s.Start))
 	})
@@ -34,9 +34,12 @@ func (l loss) apply(t *schema.Telemetry) {
 		shipper := l.seed.text("batch").text(line.Node).text(line.Instance)
 		return min(runRank(shipper, line.Time, logBatch), l.darkness(line.Node).rank(line.Time))
 	})
-	t.Events = drop(l, "events", t.Events, len(l.clean.Events), func(i int, _ *schema.Event) key {
+	// Any listed change may be the answer, so all are kept.
+	changes := slices.DeleteFunc(slices.Clone(t.Events), func(e schema.Event) bool { return e.ID == "" })
+	t.Events = slices.DeleteFunc(t.Events, func(e schema.Event) bool { return e.ID != "" })
+	t.Events = append(drop(l, "events", t.Events, len(t.Events), func(i int, _ *schema.Event) key {
 		return l.seed.text("event").at(int64(i))
-	})
+	}), changes...)
 
 	var page []schema.Alert
 	if i := slices.IndexFunc(l.clean.Alerts, l.clean.IsPage); i >= 0 {
@@ -94,7 +97,9 @@ func (l loss) lost(signal string, ranks []key, own int) []bool {
 	}
 	lost := make([]bool, len(ranks))
 	for i, rank := range ranks {
-		if lost[i] = rank < cut || rank == cut && ties > 0; rank == cut {
+		lost[i] = rank < cut
+		if rank == cut && ties > 0 {
+			lost[i] = true
 			ties--
 		}
 	}
@@ -117,7 +122,7 @@ func drop[R any](l loss, signal string, rows []R, own int, rank func(int, *R) ke
 
 // scrapes loses all the series of an instance together, as a failed scrape does.
 func (l loss) scrapes(metrics []schema.Series) []schema.Series {
-	interval := scrapeInterval(metrics)
+	interval := scrapeInterval(metrics, l.clean.History)
 	var ranks []key
 	for _, s := range metrics {
 		target, dark := l.seed.text("scrape").text(s.Node).text(s.Instance), l.darkness(s.Node)
@@ -143,12 +148,12 @@ func (l loss) scrapes(metrics []schema.Series) []schema.Series {
 	return kept
 }
 
-// scrapeInterval is the median step of the longest series.
-func scrapeInterval(metrics []schema.Series) schema.Time {
+// scrapeInterval is the median step of the longest series, after the history.
+func scrapeInterval(metrics []schema.Series, history schema.Window) schema.Time {
 	var times, steps []schema.Time
 	for _, s := range metrics {
-		if len(s.Times) > len(times) {
-			times = s.Times
+		if fine := s.Times[len(s.Within(history).Times):]; len(fine) > len(times) {
+			times = fine
 		}
 	}
 	for i := 1; i < len(times); i++ {

@@ -7,52 +7,92 @@ import (
 	"sort"
 	"strconv"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
-// disturb returns a copy of the metrics with jitter, spikes and glitches.
-func disturb(b *schema.Bundle, seed key, level float64) []schema.Series {
-	out := slices.Clone(b.Metrics)
+// disturb returns a copy of some series with jitter and spikes, and with glitches in
+// format 1 or excursions in format 2.
+func disturb(c schema.Case, clean []schema.Series, seed key, level float64) []schema.Series {
+	d := disturbance{Case: c, clean: clean, out: slices.Clone(clean), level: level}
 	if level == 0 {
-		return out
+		return d.out
 	}
-	ends := make([]int, len(out)) // ends[i] counts the points of series 0 to i
+	for i, s := range clean {
+		d.out[i].Values = slices.Clone(s.Values)
+		d.jitter(i, seed.text("jitter").at(int64(i)))
+	}
+	d.spike(seed.text("spike"), maxSpikes, 2, 10)
+	if c.Format < 2 {
+		// Among hundreds of series, with a fault that is a thousand times their spread, spikes alone go unnoticed.
+		d.spike(seed.text("glitch"), len(clean)/seriesPerGlitch, 100, 1000)
+		return d.out
+	}
+	d.excursions(seed.text("excursion"), len(clean)/seriesPerExcursion)
+	d.keepQuantilesInOrder()
+	return d.out
+}
+
+// A disturbance changes the values of out, which began as a copy of clean.
+type disturbance struct {
+	schema.Case
+	clean, out []schema.Series
+	level      float64
+}
+
+func (d disturbance) jitter(i int, seed key) {
+	s := d.clean[i]
+	spread := deviation(s, d.Reference)
+	if spread == 0 || d.Format >= 2 && isExact(s.Means()) {
+		return
+	}
+	if len(s.Within(d.History).Values) > 0 {
+		// The trouble may have begun in the reference window, and its step is no spread.
+		spread = min(spread, 2*medianStep(s.Within(d.Reference).Values))
+	}
+	form := formOf(s)
+	if d.Format >= 2 && !canBurst(s.Means()) {
+		form.high = min(form.high, slices.Max(s.Values)) // Its limit is not known.
+	}
+	for j, v := range s.Values {
+		if k := seed.at(int64(j)); k.share() < d.level && spread > 0 {
+			d.out[i].Values[j] = form.fit(v + float64(spread*k.normal()))
+		}
+	}
+}
+
+func medianStep(values []float64) float64 {
+	steps := make([]float64, len(values)-1)
+	for i := range steps {
+		steps[i] = math.Abs(values[i+1] - values[i])
+	}
+	return stats.NearestRank(steps, 0.5)
+}
+
+// spike multiplies so many points by low to high. A draw that would change nothing,
+// such as of a zero, does not count.
+func (d disturbance) spike(seed key, most, low, high int) {
+	ends := make([]int, len(d.clean)) // ends[i] counts the points of series 0 to i
 	total := 0
-	for i, s := range b.Metrics {
+	for i, s := range d.clean {
 		total += len(s.Values)
 		ends[i] = total
-		out[i].Values = slices.Clone(s.Values)
-		spread := deviation(s, b.Reference)
-		if spread == 0 {
+	}
+	spiked := map[int]bool{}
+	for draw := int64(0); len(spiked) < scaled(most, d.level) && draw < 100*int64(most) && total > 0; draw++ {
+		k := seed.at(draw)
+		point := k.below(total)
+		i := sort.SearchInts(ends, point+1)
+		s := d.clean[i]
+		if d.Format >= 2 && !canBurst(s.Means()) {
 			continue
 		}
-		form, series := formOf(s), seed.text("jitter").at(int64(i))
-		for j, v := range s.Values {
-			if k := series.at(int64(j)); k.share() < level {
-				out[i].Values[j] = form.fit(v + float64(spread*k.normal()))
-			}
+		j := point - (ends[i] - len(s.Values))
+		factor := float64(1000*low+k.at(0).below(1000*(high-low)+1)) / 1000
+		if v := formOf(s).fit(s.Values[j] * factor); v != s.Values[j] && !spiked[point] {
+			d.out[i].Values[j], spiked[point] = v, true
 		}
 	}
-
-	// spike multiplies so many points by low to high. A draw that would change nothing, such as of a zero, does not count.
-	spike := func(seed key, most, low, high int) {
-		spiked := map[int]bool{}
-		for draw := int64(0); len(spiked) < scaled(most, level) && draw < 100*int64(most) && total > 0; draw++ {
-			k := seed.at(draw)
-			point := k.below(total)
-			i := sort.SearchInts(ends, point+1)
-			s := b.Metrics[i]
-			j := point - (ends[i] - len(s.Values))
-			factor := float64(1000*low+k.at(0).below(1000*(high-low)+1)) / 1000
-			if v := formOf(s).fit(s.Values[j] * factor); v != s.Values[j] && !spiked[point] {
-				out[i].Values[j], spiked[point] = v, true
-			}
-		}
-	}
-	spike(seed.text("spike"), maxSpikes, 2, 10)
-	// Among hundreds of series, with a fault that is a thousand times their spread, spikes alone go unnoticed.
-	spike(seed.text("glitch"), len(out)/seriesPerGlitch, 100, 1000)
-	return out
 }
 
 // deviation is the standard deviation of the points of s in w.

@@ -18,13 +18,15 @@ import (
 const (
 	maxSpikes       = 20
 	seriesPerGlitch = 100
-	maxFalseAlerts  = 10
-	maxSkewMS       = 500
+	// In format 2, excursions take the place of glitches.
+	seriesPerExcursion = 50
+	maxFalseAlerts     = 10
+	maxSkewMS          = 500
 )
 
 // Apply returns b degraded to c, which must be valid. The digest of b seeds the
-// damage. The case and the page's alert stay as they are, and the rows are in the
-// order of [schema.Telemetry.Sorted].
+// damage. The case, the page's alert, the listed changes and the objects stay as
+// they are, and the rows are in the order of [schema.Telemetry.Sorted].
 //
 // Apply does not change b, and its result shares memory with b. Under the zero
 // condition the result is b.
@@ -35,11 +37,13 @@ func Apply(b *schema.Bundle, digest string, c schema.Condition) *schema.Bundle {
 	seed := key(0).text(digest)
 	clean := &schema.Bundle{Case: b.Case, Telemetry: b.Sorted()}
 	out := &schema.Bundle{Case: b.Case, Telemetry: schema.Telemetry{
-		Metrics: disturb(clean, seed, c.NoiseLevel),
-		Traces:  slices.Clone(clean.Traces),
-		Logs:    slices.Concat(clean.Logs, unrelatedLogs(clean, seed.text("logs"), scaled(len(clean.Logs), c.NoiseLevel))),
-		Alerts:  slices.Concat(clean.Alerts, falseAlerts(clean, seed.text("alerts"), scaled(maxFalseAlerts, c.NoiseLevel))),
-		Events:  slices.Clone(clean.Events),
+		Metrics:  disturb(clean.Case, clean.Metrics, seed, c.NoiseLevel),
+		Traces:   slices.Clone(clean.Traces),
+		Logs:     slices.Concat(clean.Logs, unrelatedLogs(clean, seed.text("logs"), scaled(len(clean.Logs), c.NoiseLevel))),
+		Alerts:   slices.Concat(clean.Alerts, falseAlerts(clean, seed.text("alerts"), scaled(maxFalseAlerts, c.NoiseLevel))),
+		Events:   slices.Clone(clean.Events),
+		Objects:  clean.Objects,
+		Exported: disturb(clean.Case, clean.Exported, seed.text("exported"), c.NoiseLevel),
 	}}
 	if c.MissingRatio > 0 {
 		loss{seed.text("loss"), c.MissingRatio, clean}.apply(&out.Telemetry)

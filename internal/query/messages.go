@@ -22,8 +22,12 @@ func newTemplater(b *schema.Bundle) *templater {
 	return &templater{register: newRegister(b.Topology), rich: b.Format >= 2}
 }
 
-// key is the same for the lines of one node and level that differ only in numbers,
+// Template is the same for the lines of one node and level that differ only in numbers,
 // ids, the request's slice and the frames of a stack trace.
+func Template(l schema.Log) string {
+	return newTemplater(&schema.Bundle{Case: schema.Case{Format: 2}}).key(&l)
+}
+
 func (t *templater) key(l *schema.Log) string {
 	message := l.Message[:min(len(l.Message), 2*maxExcerpt)]
 	if t.rich {
