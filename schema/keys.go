@@ -34,3 +34,14 @@ const (
 	// for: "completed" or "incomplete". A request can be incomplete with status 200.
 	KeyResult = "result"
 )
+
+// Sliced reports whether s covers only a part of its node's requests, such as those
+// of one route or tenant.
+func (s Series) Sliced() bool {
+	for _, key := range []string{KeyRoute, KeyZone, KeyTenant, KeyClient, KeySize, KeyVersion} {
+		if s.Labels[key] != "" {
+			return true
+		}
+	}
+	return false
+}

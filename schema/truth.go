@@ -32,6 +32,9 @@ type Truth struct {
 	Rivals []Rival `json:"rivals,omitempty"`
 	// Hops holds evidence for the edges of Chain.
 	Hops []HopEvidence `json:"hops,omitempty"`
+	// Rejected counts, by reason, the draws of the same family that the generator made
+	// and threw away before this one.
+	Rejected map[string]int `json:"rejected,omitempty"`
 }
 
 // A RootCause is one fault.
@@ -106,7 +109,9 @@ type Evidence struct {
 // A Selector picks rows. Every field that is set must match.
 type Selector struct {
 	// Metric, Instance and Labels name one series exactly; Above or Below bounds
-	// its values, exclusively.
+	// its values, exclusively. For other rows, Labels are matched as a query's Where
+	// is, and a span has the further keys "status" and "kind". The bounds are of a
+	// span's seconds or, if Metric is "gaps", of those by which it outlasts its server's.
 	Metric   string            `json:"metric,omitempty"`
 	Instance string            `json:"instance,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
@@ -114,7 +119,7 @@ type Selector struct {
 	Below    *float64          `json:"below,omitempty"`
 	// Text is part of the message of a log line, span or event.
 	Text string `json:"text,omitempty"`
-	// Key names a setting.
+	// Key names a setting, or is the id of a change.
 	Key string `json:"key,omitempty"`
 }
 

@@ -238,13 +238,7 @@ func describeGaps(b *schema.Bundle, q schema.Query) []string {
 			return ""
 		}
 		return s.Node + " > " + callee
-	}, func(tr tree, s *schema.Span) (int64, bool) {
-		served := tr.served(s)
-		if served == nil {
-			return 0, false
-		}
-		return max(0, s.DurationUS-served.DurationUS), true
-	})
+	}, tree.gap)
 	if len(folds) == 0 {
 		return nil
 	}

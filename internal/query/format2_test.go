@@ -200,3 +200,28 @@ func TestTheFirstObservationOfNinetyNodesIsShort(t *testing.T) {
 		t.Errorf("%d tokens", n)
 	}
 }
+
+func TestEvidenceInSlices(t *testing.T) {
+	b := canary()
+	type labels = map[string]string
+	for i, c := range []struct {
+		signal   schema.Signal
+		node     string
+		selector schema.Selector
+		want     bool
+	}{
+		{schema.Traces, "cart", schema.Selector{Labels: labels{"status": "error", "tenant": "acme", "version": "2"}}, true},
+		{schema.Traces, "cart", schema.Selector{Labels: labels{"status": "error", "tenant": "other"}}, false},
+		{schema.Traces, "cart", schema.Selector{Instance: "cart-b"}, false},
+		{schema.Traces, "web", schema.Selector{Above: new(0.034), Labels: labels{"peer": "cart"}}, true},
+		{schema.Traces, "web", schema.Selector{Above: new(0.034), Metric: "gaps"}, false},
+		{schema.Traces, "web", schema.Selector{Above: new(0.029), Metric: "gaps"}, true},
+		{schema.Logs, "cart", schema.Selector{Text: "KeyError", Labels: labels{"version": "2"}}, true},
+		{schema.Logs, "cart", schema.Selector{Text: "KeyError", Labels: labels{"version": "1"}}, false},
+	} {
+		e := schema.Evidence{Signal: c.signal, Node: c.node, Selector: c.selector, Window: b.Incident}
+		if got := query.HasEvidence(b, e); got != c.want {
+			t.Errorf("case %d: %v", i, got)
+		}
+	}
+}

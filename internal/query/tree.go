@@ -94,6 +94,15 @@ func (tr tree) served(call *schema.Span) *schema.Span {
 	return nil
 }
 
+// gap is the microseconds by which a call outlasts the span that served it, if one did.
+func (tr tree) gap(call *schema.Span) (us int64, ok bool) {
+	served := tr.served(call)
+	if served == nil {
+		return 0, false
+	}
+	return max(0, call.DurationUS-served.DurationUS), true
+}
+
 // failsFirst reports whether s failed, and none of its children did.
 func (tr tree) failsFirst(s *schema.Span) bool {
 	return failed(s) && !slices.ContainsFunc(tr.children[s], failed)
