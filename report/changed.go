@@ -125,9 +125,10 @@ type setting struct {
 	Now    string `json:"now"`
 }
 
-// changedSettings lists what the records of two runs say differently, the agent's first.
-func changedSettings(before, now []schema.RunRecord) (changed []setting) {
-	was, is := settingsOf(before), settingsOf(now)
+// changedSettings lists what the records of the two runs say differently. Files come
+// last, since they can be many, and the edited before those that only one run has.
+func (s *summary) changedSettings() (changed []setting) {
+	was, is := s.base.settings(), s.settings()
 	all := maps.Clone(was)
 	maps.Copy(all, is)
 	for name := range all {
@@ -135,24 +136,42 @@ func changedSettings(before, now []schema.RunRecord) (changed []setting) {
 			changed = append(changed, setting{name, was[name], is[name]})
 		}
 	}
-	order := func(s setting) int {
-		word, _, _ := strings.Cut(s.Name, " ")
-		return slices.Index([]string{"file", "option", "model", "commit"}, word)
+	order := func(c setting) int {
+		switch {
+		case !strings.HasPrefix(c.Name, "file "):
+			return 0
+		case c.Before != "" && c.Now != "":
+			return 1
+		}
+		return 2
 	}
-	slices.SortFunc(changed, func(a, b setting) int { return cmp.Or(order(b)-order(a), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(changed, func(a, b setting) int { return cmp.Or(order(a)-order(b), cmp.Compare(a.Name, b.Name)) })
 	return changed
 }
 
-func settingsOf(runs []schema.RunRecord) map[string]string {
+func withoutOwner(name string, agents []schema.AgentRecord) string {
+	for _, a := range agents {
+		if bare, owned := strings.CutSuffix(name, " of "+a.Name); owned {
+			return bare
+		}
+	}
+	return name
+}
+
+func (r *run) settings() map[string]string {
 	settings := map[string]string{}
 	add := func(name, value string) {
 		if old := settings[name]; old != value {
 			settings[name] = strings.Join(filled(old, value), "; ")
 		}
 	}
-	for _, r := range runs {
-		add("commit", shortCommit(r.Commit))
-		for name, value := range r.Settings {
+	for _, record := range r.Runs {
+		add("commit", shortCommit(record.Commit))
+		for name, value := range record.Settings {
+			// A file is recorded for each agent that reads it, and is listed once.
+			if hash, hashed := strings.CutPrefix(value, "sha256:"); hashed && strings.HasPrefix(name, "file ") {
+				name, value = withoutOwner(name, r.Agents), "hash "+hash[:min(len(hash), 8)]
+			}
 			add(name, value)
 		}
 	}
@@ -169,8 +188,8 @@ func (s *summary) settingTable() table {
 		return table{}
 	}
 	t := table{Title: "What changed", Header: []string{"setting", "baseline", "this run"}}
-	for _, c := range changedSettings(s.base.Runs, s.Runs) {
-		t.add(c.Name, cmp.Or(c.Before, "(none)"), cmp.Or(c.Now, "(none)"))
+	for _, c := range s.changedSettings() {
+		t.add(c.Name, cmp.Or(c.Before, "(not recorded)"), cmp.Or(c.Now, "(not recorded)"))
 	}
 	if len(t.Rows) == 0 {
 		t.notef("The two runs record the same files, model, options and commit.")
@@ -180,7 +199,7 @@ func (s *summary) settingTable() table {
 
 // pairTables lists the cases broken and those fixed.
 func (s *summary) pairTables() []table {
-	header := []string{"case", "agent", "fault kind", "root cause", "baseline's answer", "answer", "mistake"}
+	header := []string{"case", "agent", "root cause", "baseline's answer", "answer", "mistake", "fault kind"}
 	broken, fixed := table{Title: "Cases broken", Header: header}, table{Title: "Cases fixed", Header: header, Detail: true}
 	for _, p := range s.pairs() {
 		now, before := s.scores.Trial(p.now), s.base.scores.Trial(p.before)
@@ -189,8 +208,9 @@ func (s *summary) pairTables() []table {
 			t = &broken
 		}
 		truth := now.Case.Truth
-		t.add(p.Case, s.label(selectionOf(now.Record)), strings.Join(kindsOf(truth), ", "), causesText(truth.RootCauses),
-			answerText(before.Record), answerText(now.Record), cmp.Or(now.Mistake, before.Mistake))
+		t.add(p.Case, s.label(selectionOf(now.Record)), causesText(truth.RootCauses),
+			answerText(before.Record), answerText(now.Record), cmp.Or(now.Mistake, before.Mistake),
+			strings.Join(kindsOf(truth), ", "))
 		if s.options.PairLink != nil {
 			t.Links = append(t.Links, s.options.PairLink(p.Pair))
 		}

@@ -21,7 +21,9 @@ const (
 	fail         = "FAIL"
 	inconclusive = "INCONCLUSIVE"
 	noVerdict    = "NO VERDICT"
-	warn         = "WARNING"
+	// skip is for a slice of a gated dimension that is too small to fail.
+	skip = "SKIP"
+	warn = "WARNING"
 )
 
 type checker struct {

@@ -177,7 +177,9 @@ func (c *contrast) decide() {
 			t.word, t.doubt = inconclusive, "the cases played so far do not settle it"
 		default:
 			t.word, t.doubt = pass, c.weakness(*t, family, i)
-			if t.doubt != "" {
+			if t.doubt != "" && t.target.dimension != "" {
+				t.word = skip
+			} else if t.doubt != "" {
 				t.word = inconclusive
 			}
 		}
@@ -190,8 +192,7 @@ func (c *contrast) decide() {
 
 // weakness says why member i of the family, which did not fail, has not passed either.
 func (c *contrast) weakness(t test, family []stats.Test, i int) string {
-	// To gate a dimension is to gate those of its slices that are large enough.
-	if t.target.dimension != "" || t.Reason != "" {
+	if t.Reason != "" {
 		return ""
 	}
 	if c.isBounded(t) && t.worstDrop() >= *c.gate.MaxDrop {

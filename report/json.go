@@ -100,7 +100,7 @@ func writeJSON(w *bufio.Writer, s *summary) error {
 	})
 	doc.Comparisons, doc.Runs = each(s.differences(), s.jsonComparison), s.Runs
 	if s.hasRecords() {
-		doc.Changed = changedSettings(s.base.Runs, s.Runs)
+		doc.Changed = s.changedSettings()
 	}
 	return encodeJSON(w, doc)
 }

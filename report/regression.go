@@ -47,6 +47,9 @@ func (c *checker) regression(against *contrast, t test) {
 	case t.word == noVerdict:
 		c.say(noVerdict, "%s: %s cannot be compared with the baseline: %s", subject, t.target, t.doubt)
 		return
+	case t.word == skip:
+		c.say(skip, "%s: %s is not gated: %s", subject, t.target, t.doubt)
+		return
 	case t.Reason != "":
 		c.say(t.word, "%s: %s has no case played yet", subject, t.target)
 		return
@@ -57,9 +60,6 @@ func (c *checker) regression(against *contrast, t test) {
 		text.Count(t.N, "shared case"), up, down, pText(t.pWorse))
 	c.say(t.word, "%s%s", line, wrap("; ", t.doubt, ""))
 	if t.target.dimension != "" {
-		if fallible := t.fallible(); !c.stopped && !stats.CanFail([]stats.Test{{}}, 0, fallible) {
-			c.say("", "That test cannot fail: only %s could get worse.", text.Count(fallible, "case"))
-		}
 		return
 	}
 	if t.word != fail && !c.stopped {

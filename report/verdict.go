@@ -103,14 +103,15 @@ func (s *summary) baselineVerdict(c *contrast, whole test) string {
 		return withheld(doubted[0])
 	}
 	failed, unsure := with(fail), with(inconclusive)
+	others := list(each(keep(failed, func(t test) bool { return !t.target.is(whole.target) }), func(t test) string {
+		return fmt.Sprintf("%s (from %s to %s)", t.target, number(t.metric, t.before()), number(t.metric, t.now()))
+	}), 4)
 	relation, sureness := "cannot be told apart from "+reference, ""
 	switch {
 	case whole.word == fail:
-		relation, sureness = "is worse than "+reference, " That is unlikely to be chance."
+		relation, sureness = "is worse than "+reference, " That is unlikely to be chance."+wrap(" It is also worse in ", others, ".")
 	case len(failed) > 0:
-		relation = "is worse than " + reference + " in " + list(each(failed, func(t test) string {
-			return fmt.Sprintf("%s (from %s to %s)", t.target, number(t.metric, t.before()), number(t.metric, t.now()))
-		}), 4)
+		relation = "is worse than " + reference + " in " + others
 	case len(unsure) > 0:
 		return withheld(unsure[0])
 	case whole.supported:

@@ -52,6 +52,8 @@ func TestCheckAndReportGiveOneVerdict(t *testing.T) {
 		{"a type falls", blind, report.Gate{Baseline: before}, 0, "accuracy/storage fell from 0.83 to 0.25", "accuracy/storage fell from 0.83 to 0.25"},
 		{"and is gated", blind, report.Gate{Baseline: before, Compare: []string{"type", "family"}}, 1,
 			"FAIL  a: accuracy/storage regressed", "worse than the baseline in accuracy/storage (from 0.83 to 0.25)"},
+		{"a type too small to fail", typed(0, 4, 8, 12, 16, 20, 24, 28, 32), report.Gate{Baseline: typed(0, 4, 8, 12, 16, 20, 24, 28), Compare: []string{"type"}}, 0,
+			"SKIP  a: accuracy/storage is not gated", "cannot be told apart"},
 
 		{"settled as worse", stoppedAfter(8, scoring(0, 48)), report.Gate{Baseline: scoring(48, 48)}, 1, "after 8 of 48 cases", "is worse than"},
 		{"worse, but not settled", stoppedAfter(7, scoring(0, 48)), report.Gate{Baseline: scoring(48, 48)}, 2, "do not settle it", "no verdict"},
@@ -161,7 +163,7 @@ func TestTheFirstScreenGivesDateAndCost(t *testing.T) {
 func regressed() (now, before *schema.Results) {
 	play := func(wrong int, second, commit, prompt string) *schema.Results {
 		r := testenv.Results(8, "a")
-		r.Runs = []schema.RunRecord{{Commit: commit, Settings: map[string]string{"file prompt.txt of a": prompt, "model of a": "small"}}}
+		r.Runs = []schema.RunRecord{{Commit: commit, Settings: map[string]string{"file prompt.txt of a": prompt, "file prompt.txt": prompt, "model of a": "small"}}}
 		return testenv.Play(r, func(t *schema.Trial, i int) bool {
 			t.Steps = []schema.Step{{Request: []byte(`"alerts"`), Reply: "one alert"}, {Request: []byte(`"` + second + `"`), Reply: "rows of " + second}}
 			return i != wrong
@@ -173,7 +175,7 @@ func regressed() (now, before *schema.Results) {
 func TestARegressionExplainsItself(t *testing.T) {
 	now, before := regressed()
 	in := func(format string) string { return write(t, now, report.Options{Format: format, Baseline: before}) }
-	holds(t, in("table"), "What changed", "commit aaaa bbbb", "file prompt.txt of a sha256:1 sha256:2", "Cases broken (1)", "case001", "Scores")
+	holds(t, in("table"), "What changed", "commit aaaa bbbb", "file prompt.txt hash 1 hash 2 Cases", "broken (1)", "case001", "Scores")
 	holds(t, in("html"), "What changed", `<a href="#pair-1">case001</a>`, `id="pair-1">case001`, "part at request 2", `class="duet same"`, `class="duet parts"`,
 		"rows of traces gateway", "rows of logs gateway")
 	holds(t, in("csv"), "baseline_accuracy,since_baseline", "case000", ",0,fixed", "case001", ",1,broken", "case002", ",1,same")
@@ -187,7 +189,7 @@ func TestARegressionExplainsItself(t *testing.T) {
 	if err := json.Unmarshal([]byte(in("json")), &doc); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(doc.Changed, doc.Comparisons[0]); got != "[{commit} {file prompt.txt of a}] {pass [case001] [case000]}" {
+	if got := fmt.Sprint(doc.Changed, doc.Comparisons[0]); got != "[{commit} {file prompt.txt}] {pass [case001] [case000]}" {
 		t.Error(got)
 	}
 }
