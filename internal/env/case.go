@@ -31,6 +31,7 @@ type loaded struct {
 	// stage sets the rest.
 	key     schema.TrialKey
 	options episode.Options
+	memo    *memo
 	// openings holds the text of the first observation, by the rounds that it states.
 	openings sync.Map
 }
@@ -55,6 +56,7 @@ func (c *loaded) stage(mode schema.Mode, condition schema.Condition) error {
 		c.bundle = noise.Apply(c.bundle, c.digest, condition)
 	}
 	c.bundle = d.Apply(c.bundle)
+	c.memo = newMemo(c.bundle, bytesOf(&c.bundle.Telemetry, c.bundle.Format))
 	return nil
 }
 
@@ -121,11 +123,12 @@ func Reward(scores *metrics.Scores, i int, metric string) (reward float64, all m
 
 // What a row or a node takes in memory with its strings, measured on generated cases.
 const (
-	spanBytes     = 256
-	logBytes      = 192
-	seriesBytes   = 256
-	pointBytes    = 16
-	liveNodeBytes = 256 << 10
+	spanBytes      = 352
+	logBytes       = 256
+	attributeBytes = 64
+	seriesBytes    = 256
+	pointBytes     = 16
+	liveNodeBytes  = 128 << 10
 )
 
 // bytes estimates the memory that the case holds.
@@ -133,15 +136,23 @@ func (c *loaded) bytes() int64 {
 	if c.live != nil {
 		return int64(len(c.live.Frozen().Topology.Nodes)) * liveNodeBytes
 	}
-	n := len(c.bundle.Traces) * spanBytes
-	for _, line := range c.bundle.Logs {
-		n += logBytes + len(line.Message)
+	// Its memo may take as much again.
+	return 2 * bytesOf(&c.bundle.Telemetry, c.bundle.Format)
+}
+
+func bytesOf(t *schema.Telemetry, format int) int64 {
+	n := len(t.Traces) * spanBytes
+	for _, span := range t.Traces {
+		n += len(span.Attributes) * attributeBytes
 	}
-	for _, table := range schema.Tables(c.bundle.Format) {
+	for _, line := range t.Logs {
+		n += logBytes + len(line.Message) + len(line.Attributes.String())
+	}
+	for _, table := range schema.Tables(format) {
 		if table.Series == nil {
 			continue
 		}
-		for _, series := range *table.Series(&c.bundle.Telemetry) {
+		for _, series := range *table.Series(t) {
 			n += seriesBytes + len(series.Times)*pointBytes
 		}
 	}

@@ -57,7 +57,9 @@ func start(spec Spec, c *loaded, release func()) (*Env, error) {
 	first := &e.Latest.Observation
 	first.Instructions = llm.Instructions(spec.Mode, false)
 	if spec.Mode == schema.Diagnose {
-		e.play = &diagnosis{transport.NewBudget(c.bundle, *spec.MaxRounds)}
+		budget := transport.NewBudget(c.bundle, *spec.MaxRounds)
+		budget.Answer = c.memo.answer
+		e.play = &diagnosis{budget}
 		first.Text, first.StepsLeft = c.opening(*spec.MaxRounds), *spec.MaxRounds
 		return e, nil
 	}

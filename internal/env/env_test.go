@@ -193,7 +193,9 @@ func TestTheShelfSharesCasesWithinItsMemory(t *testing.T) {
 		loading <- struct{}{}
 		return &loaded{bundle: &schema.Bundle{Telemetry: schema.Telemetry{Traces: make([]schema.Span, 10)}}}, nil
 	}
-	s := newShelf(2 * 10 * spanBytes)
+	s := newShelf(2 * must(load()).bytes())
+	<-loading
+	made.Store(0)
 	take := func(seed int64) (func(), error) {
 		_, release, err := s.take(caseKey{seed: seed}, load)
 		return release, err
@@ -222,6 +224,19 @@ func TestTheShelfSharesCasesWithinItsMemory(t *testing.T) {
 	must(take(4))
 	if s.heldBytes != s.budget || s.idleBytes != 0 {
 		t.Errorf("%d bytes are held and %d idle", s.heldBytes, s.idleBytes)
+	}
+}
+
+func TestAMemoKeepsAnswersUntilItIsFull(t *testing.T) {
+	b, _ := testenv.Sample(0)
+	m := newMemo(b, 1)
+	for _, node := range []string{"payment-db", "cart", "payment-db"} {
+		if got := m.answer(schema.Query{Signal: schema.Logs, Node: node}).Text; !strings.HasPrefix(got, "## logs "+node) {
+			t.Errorf("asked for %s, got %s", node, got)
+		}
+	}
+	if len(m.answers) != 1 {
+		t.Errorf("%d answers were kept", len(m.answers))
 	}
 }
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 package server
 
 import (
@@ -7,7 +9,9 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/rcabench/rcabench/internal/env"
 	"github.com/rcabench/rcabench/internal/suite"
@@ -47,6 +51,7 @@ func BenchmarkTraining(b *testing.B) {
 				steps.Add(int64(rounds) + 1)
 			}
 			first := 0
+			var spent time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				nodes := nodesOf(b, s, first, sessions/group)
@@ -57,18 +62,27 @@ func BenchmarkTraining(b *testing.B) {
 					}
 				}
 				b.StartTimer()
+				before := processorTime(b)
 				var playing sync.WaitGroup
 				for i := range sessions {
 					dice := rand.New(rand.NewPCG(uint64(first), uint64(i)))
 					playing.Go(func() { rollout(first+i/group, nodes[i/group], dice, rounds) })
 				}
 				playing.Wait()
+				spent += processorTime(b) - before
 				first += len(nodes)
 			}
 			b.ReportMetric(float64(steps.Load())/b.Elapsed().Seconds(), "steps/s")
+			b.ReportMetric(float64(steps.Load())/spent.Seconds(), "steps/CPU-s")
 			b.ReportMetric(liveBytes()/1e6, "MB")
 		})
 	}
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // nodesOf lists the nodes of n cases.

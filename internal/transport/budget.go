@@ -21,6 +21,9 @@ const maxAsks = 64
 // until its rounds are spent.
 type Budget struct {
 	Recorder
+	// Answer may be replaced before the trial by what gives the same results sooner.
+	Answer func(schema.Query) schema.Result
+
 	bundle    *schema.Bundle
 	maxRounds int
 
@@ -32,7 +35,8 @@ type Budget struct {
 
 // NewBudget serves at most maxRounds supplements from b.
 func NewBudget(b *schema.Bundle, maxRounds int) *Budget {
-	return &Budget{bundle: b, maxRounds: maxRounds}
+	answer := func(q schema.Query) schema.Result { return query.Answer(b, q) }
+	return &Budget{Answer: answer, bundle: b, maxRounds: maxRounds}
 }
 
 // takeRound needs the lock.
@@ -88,7 +92,7 @@ func (b *Budget) spend(ctx context.Context, asks []ask) (schema.Reply, error) {
 			message := text.Line(a.err.Error())
 			r = schema.Result{Query: a.query, Error: message, Text: "error: " + message + "\n"}
 		} else {
-			r = query.Answer(b.bundle, a.query)
+			r = b.Answer(a.query)
 		}
 		b.rows += query.Rows(r)
 		reply.Results = append(reply.Results, r)
