@@ -125,6 +125,10 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 		switch {
 		case f == nil:
 			reply.Refused = refused
+			// llama.cpp calls a response completed even if it ran into the limit.
+			if via == (responses{}) && output > 0 && reply.outputTokens >= int64(output) {
+				reply.Cut = true
+			}
 			if halvings > 0 {
 				reply.LoweredOutput = output
 			}
@@ -235,6 +239,7 @@ func (c *Client) read(via api, response *http.Response, r Request) (Reply, *fail
 	reply, f := via.reply(body, len(r.Messages))
 	if usage != nil {
 		reply.Prompt = measure(r.Messages, usage.InputTokens, isOllama)
+		reply.outputTokens = usage.OutputTokens
 	}
 	return reply, f
 }

@@ -69,6 +69,8 @@ type Reply struct {
 	Garbled string
 	// Prompt is zero if the endpoint counts no tokens.
 	Prompt PromptSize
+
+	outputTokens int64
 }
 
 // Said returns the reply that has this text.

@@ -141,6 +141,14 @@ func TestTheResponsesAPI(t *testing.T) {
 	}
 }
 
+func TestAResponseThatFillsItsLimitWasCut(t *testing.T) {
+	s := chattest.Script(t, chattest.Response{Body: `{"status": "completed", "output": [], "usage": {"input_tokens": 72, "output_tokens": 16}}`})
+	reply, err := client(t, s.URL+"/responses", map[string]any{"max_tokens": 16}).Complete(t.Context(), hello)
+	if err != nil || !reply.Cut {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
 func TestASilentCutIsNoticed(t *testing.T) {
 	size := func(bytes, tokens int, fingerprint string) chat.PromptSize {
 		const body = `{"system_fingerprint": %q, "choices": [{"message": {"content": "hi"}}], "usage": {"prompt_tokens": %d}}`
