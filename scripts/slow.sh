@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI. Name some to run only those:
-#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz]
+#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz] [inference] [training]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CI=true
@@ -39,11 +39,21 @@ fuzz() {
   done
 }
 
-[ $# -gt 0 ] || set -- statistics processors cross race fuzz
+inference() { go build -o "$work/rcabench" ./cmd/rcabench && scripts/inference/run.sh "$work/rcabench" "$work"; }
+
+training() {
+  go build -o "$work/rcabench" ./cmd/rcabench
+  python3 -m venv "$work/clients"
+  "$work/clients/bin/pip" install --quiet openenv-core inspect_ai
+  "$work/rcabench" generate --output "$work/two" --count 2
+  PYTHONPATH=python RCABENCH_BIN=$work/rcabench "$work/clients/bin/python" -B scripts/testdata/training_clients.py "$work/two"
+}
+
+[ $# -gt 0 ] || set -- statistics processors cross race fuzz inference training
 for check in "$@"; do
   echo "== $check"
   case $check in
-    statistics | processors | cross | race | fuzz) $check ;;
-    *) echo "unknown check $check (want statistics, processors, cross, race or fuzz)" >&2 && exit 2 ;;
+    statistics | processors | cross | race | fuzz | inference | training) $check ;;
+    *) echo "unknown check $check (want statistics, processors, cross, race, fuzz, inference or training)" >&2 && exit 2 ;;
   esac
 done
