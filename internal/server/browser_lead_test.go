@@ -87,6 +87,12 @@ func followingALead(t *testing.T, b *browser) {
 		b.until(`document.querySelector("#trace-title code").innerText === sessionStorage.chosen`)
 	})
 
+	b.step("a slider does not round the noise of a run", url, func(b *browser) {
+		b.visit(page+"?noise=0.125", "Call graph")
+		b.choose("#node", "cart")
+		b.until(`location.search.includes("node=cart") && location.search.includes("noise=0.125")`)
+	})
+
 	b.step("a typed seed survives", url, func(b *browser) {
 		b.visit("/cases?from=named", "cache_crash")
 		b.press("#seed", kb.End+"7", "")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/suite"
 )
 
 // The keys of the shelves whose cases a seed makes.
@@ -29,6 +30,9 @@ func (c *console) shelves() []shelf {
 		own = shelf{"results", "Cases of the results", c.cases.played()}
 	}
 	all := []shelf{own, {namedShelf, "Named scenarios", c.cases.scenarios()}, {productionShelf, "Production suite", productionRows()}}
+	if strings.EqualFold(c.config.Benchmark.Suite, suite.Production) {
+		slices.Reverse(all[1:])
+	}
 	return slices.DeleteFunc(all, func(s shelf) bool { return len(s.Rows) == 0 })
 }
 

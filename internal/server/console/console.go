@@ -18,6 +18,7 @@ import (
 	"net/url"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rcabench/rcabench/internal/draw"
@@ -54,6 +55,7 @@ type console struct {
 	results  *runs
 	baseline *runs // nil without one
 	gate     report.Gate
+	overview atomic.Pointer[overview]
 	sessions *session.Store
 	tasks    *episode.Library
 	log      *log.Logger

@@ -24,7 +24,7 @@ type filter struct {
 	Slice             slice
 	// Slices are those on offer.
 	Slices []string
-	// Controls are the parameters that the view has a field for.
+	// Controls are the parameters that the view's form sets anew.
 	Controls []string
 }
 
@@ -45,7 +45,7 @@ func (v *caseView) readFilter(form url.Values) error {
 	}
 	f := filter{SearchKey: searchKeys[v.Signal], Search: field(form, searchKeys[v.Signal])}
 	f.Slice.key, f.Slice.value, _ = strings.Cut(form.Get("slice"), "=")
-	f.Controls = []string{"seed", "noise", "missing", "moments", "node", "evidence", f.SearchKey}
+	f.Controls = []string{"seed", "noise", "missing", "moments", "node", "evidence", "of", f.SearchKey}
 	switch v.Signal {
 	case schema.Traces:
 		f.Controls = append(f.Controls, "status")

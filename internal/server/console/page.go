@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/url"
 	"path"
@@ -45,7 +46,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		"choice":  func(chosen string, of []string) choice { return choice{chosen, of} },
 		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
 		"words":   func(name string) string { return text.Line(strings.ReplaceAll(name, "_", " ")) },
-		"clock":   clock, "pairs": spellPairs,
+		"clock":   clock, "pairs": spellPairs, "step": sliderStep,
 	}).ParseFS(files, "pages/frame.html"))
 	byName := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "pages/*.html")
@@ -56,6 +57,14 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 })
 
 func clock(t schema.Time) string { return t.UTC().Format(time.TimeOnly) }
+
+// sliderStep is fine enough that a slider does not round its value.
+func sliderStep(value float64) string {
+	if math.Round(100*value)/100 == value {
+		return "0.01"
+	}
+	return "any"
+}
 
 // A choice is the options of a select.
 type choice struct {

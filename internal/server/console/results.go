@@ -152,35 +152,18 @@ func (c *console) showResults(r *http.Request) (Page, error) {
 		return p, err
 	}
 	v.Running, v.Absent = run.running, run.Absent
-	options := report.Options{Running: run.running, PairLink: pairLink}
-	var changed []report.Pair
-	if c.baseline != nil && run.unscored == nil {
-		v.Baseline = strings.Join(c.baseline.dirs, ", ")
-		changed, v.NoBaseline = c.compare(run, &options)
+	o := c.overviewOf(run)
+	if c.baseline != nil {
+		v.Baseline, v.NoBaseline = strings.Join(c.baseline.dirs, ", "), o.noBaseline
 	}
 	switch {
 	case r.Form.Get("view") == "trials":
 		v.cut, v.Columns = run.cutOf(r.Form), run.Agents
-		v.Rows, v.Pager = paged(r, run.rows(v.cut, r.Form.Get("show"), changed), rowsOnPage)
+		v.Rows, v.Pager = paged(r, run.rows(v.cut, r.Form.Get("show"), o.changed), rowsOnPage)
 	case run.unscored != nil:
 		v.Trouble = run.unscored
 	default:
-		v.Summary, err = c.summary(run, options)
+		v.Summary, err = o.summary()
 	}
 	return p, err
-}
-
-// compare sets the baseline in options, if the run can be compared with it.
-func (c *console) compare(run *loadedRun, options *report.Options) ([]report.Pair, error) {
-	base, err := c.baseline.load()
-	if err != nil {
-		return nil, err
-	}
-	with := *options
-	with.Baseline, with.Gate = base.Results, c.gate
-	changed, err := report.ChangedCases(run.Results, with)
-	if err == nil {
-		*options = with
-	}
-	return changed, err
 }

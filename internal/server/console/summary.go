@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 
@@ -12,6 +13,37 @@ import (
 	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
 )
+
+// An overview is what takes long to work out from a run and its baseline.
+type overview struct {
+	run, base *loadedRun
+	changed   []report.Pair
+	// noBaseline says why the run is not compared with the baseline that was named.
+	noBaseline error
+	summary    func() (template.HTML, error)
+}
+
+// overviewOf keeps the last overview until the run or the baseline has changed.
+func (c *console) overviewOf(run *loadedRun) *overview {
+	o := &overview{run: run}
+	if c.baseline != nil {
+		o.base, o.noBaseline = c.baseline.load()
+	}
+	if last := c.overview.Load(); last != nil && last.run == run && last.base == o.base {
+		return last
+	}
+	options := report.Options{Running: run.running, PairLink: pairLink}
+	if o.base != nil {
+		compared := options
+		compared.Baseline, compared.Gate = o.base.Results, c.gate
+		if o.changed, o.noBaseline = report.ChangedCases(run.Results, compared); o.noBaseline == nil {
+			options = compared
+		}
+	}
+	o.summary = sync.OnceValues(func() (template.HTML, error) { return c.summary(run, options) })
+	c.overview.Store(o)
+	return o
+}
 
 // summary is that of the HTML report, with links in its tables.
 func (c *console) summary(run *loadedRun, options report.Options) (template.HTML, error) {

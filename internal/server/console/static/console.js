@@ -8,6 +8,7 @@ const doubleClickMilliseconds = 450;
 // Browsers take letters typed into a list this close together as one word.
 const typeAheadMilliseconds = 1000;
 const tallGraph = 900;
+const smallGraph = 640;
 
 const main = () => document.getElementById("main");
 const byId = (id) => document.getElementById(id);
@@ -193,13 +194,12 @@ function enhance() {
   follow();
 }
 
-// fitGraph lets a graph shrink as far as it stays legible, and further if it then fits
-// whole. One that must scroll starts at its marked node.
+// fitGraph lets a graph shrink as far as it stays legible, and a small one until it fits
+// a phone. One that must scroll starts at its marked node.
 function fitGraph(svg) {
   const { width, height } = svg.viewBox.baseVal;
   svg.closest(".map")?.style.setProperty("flex-basis", `${0.85 * width + 34}px`);
-  const fits = svg.parentElement.clientWidth >= 0.55 * width;
-  svg.style.minWidth = `${height > tallGraph ? width : fits ? 0 : 0.7 * width}px`;
+  svg.style.minWidth = `${height > tallGraph ? width : width <= smallGraph ? 0 : 0.7 * width}px`;
   const marked = (tag) => all("[data-node]", svg).find((node) => node.querySelector("text + text")?.textContent.includes(tag));
   const at = (marked("selected") ?? marked("root cause") ?? marked("page"))?.getBoundingClientRect();
   const box = svg.parentElement.getBoundingClientRect();
