@@ -7,17 +7,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rcabench/rcabench/internal/audit"
 	"github.com/rcabench/rcabench/internal/query"
 )
 
-func TestSlowNoShortcutBeatsHardCases(t *testing.T) {
+func TestSlowClassicHardCasesGiveWayToTheClassifier(t *testing.T) {
 	for seed := int64(1); seed <= 5; seed++ {
-		a := must(NewAudit(t.Context(), generate(t, Recipe{Seed: seed, Count: 200, Difficulties: []string{"hard"}}, 0), nil))
+		a := must(audit.New(t.Context(), generate(t, Recipe{Seed: seed, Count: 200, Difficulties: []string{"hard"}}, 0), audit.Options{}))
 		t.Logf("seed %d: %v", seed, a.Shortcuts)
-		for name, accuracy := range a.Shortcuts {
-			if accuracy > 0.35 {
-				t.Errorf("seed %d: %s gets %v", seed, name, accuracy)
+		for _, name := range []string{"alerting_node", "best_constant", "most_error_logs", "highest_error_rate", "largest_latency_rise", "latest_change"} {
+			if a.Shortcuts[name] > 0.35 {
+				t.Errorf("seed %d: %s gets %v", seed, name, a.Shortcuts[name])
 			}
+		}
+		// A classifier that fails here would make a low score on another suite mean nothing.
+		if a.Shortcuts[audit.Classifier] < 0.75 {
+			t.Errorf("seed %d: the classifier gets only %v", seed, a.Shortcuts[audit.Classifier])
 		}
 		if len(a.Leaks) > 0 {
 			t.Errorf("seed %d leaks: %q", seed, a.Leaks)
@@ -46,7 +51,7 @@ func TestSlowEveryKindAndScenarioGenerates(t *testing.T) {
 						t.Errorf("seed %d lacks %+v", seed, e)
 					}
 				}
-				visible := visibleText("", in.Bundle)
+				visible := audit.VisibleText("", in.Bundle)
 				if i := slices.IndexFunc(names, func(label string) bool { return strings.Contains(visible, label) }); i >= 0 || in.Truth.Scenario != name {
 					t.Errorf("seed %d is a case of %s, and its text holds label %d", seed, in.Truth.Scenario, i)
 				}

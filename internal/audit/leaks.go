@@ -1,6 +1,7 @@
-package suite
+package audit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,8 @@ type leakFinder struct {
 	labels map[string]*labelUse
 	// Of the cases with a fault: how many, and how many have each giveaway.
 	faulty, pageNamesRoot, rootListedFirst, rootListedLast, onsets int
+	// Of the guilty changes: how many, and how many have the lowest or the highest id of their case.
+	guilty, idFirst, idLast int
 	// onsetOffsets counts the seconds from the start of the incident window to the onset.
 	onsetOffsets map[schema.Time]int
 }
@@ -48,8 +51,8 @@ func newLeakFinder(cases []schema.CaseRecord) *leakFinder {
 	return f
 }
 
-// visibleText is each distinct text of a case, folded.
-func visibleText(id string, b *schema.Bundle) string {
+// VisibleText is each distinct text of a case, in lower case and with "_" for "-" and spaces.
+func VisibleText(id string, b *schema.Bundle) string {
 	seen := map[string]bool{id: true, b.Page.Name: true, b.Page.Summary: true}
 	for _, s := range b.Metrics {
 		seen[s.Name] = true
@@ -64,19 +67,22 @@ func visibleText(id string, b *schema.Bundle) string {
 		}
 	}
 	for _, l := range b.Logs {
-		seen[l.Message] = true
+		seen[l.Message], seen[l.Attributes.String()] = true, true
 	}
 	for _, a := range b.Alerts {
-		seen[a.Name], seen[a.Summary] = true, true
+		seen[a.Name], seen[a.Summary], seen[a.Labels.String()] = true, true, true
 	}
 	for _, e := range b.Events {
-		seen[e.Message] = true
+		seen[e.Message], seen[e.ID], seen[e.Details.String()] = true, true, true
+	}
+	for _, o := range b.Objects {
+		seen[o.Name], seen[o.Fields.String()], seen[o.Manifest] = true, true, true
 	}
 	return folded(strings.Join(slices.Collect(maps.Keys(seen)), "\n"))
 }
 
 func (f *leakFinder) add(c schema.CaseRecord, b *schema.Bundle) {
-	visible, own := visibleText(c.ID, b), labelsOf(c.Truth)
+	visible, own := VisibleText(c.ID, b), labelsOf(c.Truth)
 	for label, use := range f.labels {
 		isOwn, shown := slices.Contains(own, label), strings.Contains(visible, label)
 		use.own += one(isOwn)
@@ -91,11 +97,18 @@ func (f *leakFinder) add(c schema.CaseRecord, b *schema.Bundle) {
 	f.pageNamesRoot += one(root != b.Page.Node && slices.Contains(schema.NewResolver(b.Topology).Find(b.Page.Name+" "+b.Page.Summary), root))
 	f.rootListedFirst += one(nodes[0].Name == root)
 	f.rootListedLast += one(nodes[len(nodes)-1].Name == root)
+	if id := c.Truth.RootCauses[0].Change; id != "" {
+		f.guilty++
+		f.idFirst += one(!slices.ContainsFunc(b.Events, func(e schema.Event) bool { return e.ID != "" && compareIDs(e.ID, id) < 0 }))
+		f.idLast += one(!slices.ContainsFunc(b.Events, func(e schema.Event) bool { return compareIDs(e.ID, id) > 0 }))
+	}
 	if c.Truth.Onset != 0 {
 		f.onsets++
 		f.onsetOffsets[c.Truth.Onset-b.Incident.Start]++
 	}
 }
+
+func compareIDs(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
 func one(b bool) int {
 	if b {
@@ -122,6 +135,9 @@ func (f *leakFinder) leaks(cases int) []string {
 	}
 	if most := max(f.rootListedFirst, f.rootListedLast); f.faulty >= fewest && most*10 > f.faulty*9 {
 		leaks = append(leaks, fmt.Sprintf("the root cause is at one end of the list of nodes in %d of %d cases", most, f.faulty))
+	}
+	if most := max(f.idFirst, f.idLast); f.guilty >= fewest && 2*most > f.guilty {
+		leaks = append(leaks, fmt.Sprintf("the guilty change has the id at one end of its case's in %d of %d cases", most, f.guilty))
 	}
 	for _, count := range f.onsetOffsets {
 		if f.onsets >= fewest && 2*count > f.onsets {
