@@ -11,6 +11,7 @@ var all = []Metric{
 	solved, changeAccuracy, accuracy, hopAccuracy, proximity,
 	within(1), within(3), within(5), averageAt5, reciprocalRank,
 	allCauses, faultAccuracy, chainCoverage, chainPrecision, stepEfficiency,
+	evidenceValidity, evidenceRecall, edgeF1, fixWorks, luckyGuessRate,
 	successRate, reward, evidenceCoverage, invalidActionRate, marks, peakHarm, requestsLost,
 	robustness, passK, brier, falseAlarmRate,
 	rounds, rowsRead, steps, tokens, cost, seconds,
@@ -92,7 +93,7 @@ var chainCoverage = Metric{
 	Name: "reasoning_chain_coverage", Needs: needsPath,
 	modes: inDiagnosis, floor: byChain, why: whyCoverage,
 	of: func(o *outcome) (float64, bool) {
-		return o.coverage * (1 + one(o.right())) / 2, o.in.shortest > 1
+		return o.coverage * credit(o.right()), o.in.shortest > 1
 	},
 }
 

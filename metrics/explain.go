@@ -29,10 +29,10 @@ func (t Trial) Explain() Explanation {
 		_, applies := t.Value(m)
 		switch {
 		case m.why == nil || !m.AppliesTo(modeOf(o.trial)):
-		case m.Needs == needsChanges && !s.hasChanges:
+		case m.Needs == needsChanges && !s.hasChanges, m.optional && !applies && !t.Lacks(m):
 		case !t.Scored:
 			e.Why[m.Name] = "a provider error is not scored"
-		case !applies && m.Score == nil:
+		case !applies && m.Score == nil && !m.optional:
 			e.Why[m.Name] = m.Needs
 		case !o.answered && m.zeroIfUnanswered():
 			e.Why[m.Name] = "it " + o.mistake + ", which scores 0"

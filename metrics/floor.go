@@ -12,10 +12,12 @@ import (
 // A Floor is what a guess that reads no telemetry scores.
 type Floor struct {
 	// Guess is "random node", "alerting node", "best constant" or, for coverage,
-	// "constant, naming all". "always no fault" is there if it beats them all.
+	// "constant, naming all" and, for edges, "every call". "always no fault" is there if it beats them all.
 	Guess string
 	Value float64
 }
+
+const alertingNode = "alerting node"
 
 // A floorKind says what a guess has to supply for a metric.
 type floorKind int
@@ -34,6 +36,10 @@ type guesses struct {
 	noFault  match
 	// namingAll is the coverage of a chain that names every node.
 	namingAll float64
+	// These guess at an explanation for the alerting node.
+	citingFirst          citing
+	pagedCalls, allCalls edgeCount
+	restartWorks         bool
 }
 
 type guess struct {
@@ -105,6 +111,9 @@ func (s *Scores) Floors(sel Selection, m Metric) []Floor {
 }
 
 func (s *Scores) floors(cases []int, m Metric) []Floor {
+	if m.guess != nil {
+		return s.meanGuesses(cases, m)
+	}
 	if len(cases) == 0 || m.floor == 0 {
 		return nil
 	}
@@ -152,12 +161,25 @@ func (s *Scores) floors(cases []int, m Metric) []Floor {
 		}
 	}
 	n := float64(len(cases))
-	floors := []Floor{{"random node", random / n}, {"alerting node", alerting / n}, {"best constant", constant / n}}
+	floors := []Floor{{"random node", random / n}, {alertingNode, alerting / n}, {"best constant", constant / n}}
 	if m.floor == byChain {
 		floors = append(floors, Floor{"constant, naming all", namingAll / n})
 	}
 	if noFault > max(random, alerting, constant)+stats.Rounding {
 		floors = append(floors, Floor{"always no fault", noFault / n})
+	}
+	return floors
+}
+
+func (s *Scores) meanGuesses(cases []int, m Metric) []Floor {
+	var floors []Floor
+	for _, c := range cases {
+		for i, f := range m.guess(s.incidents[c]) {
+			if i == len(floors) {
+				floors = append(floors, Floor{Guess: f.Guess})
+			}
+			floors[i].Value += f.Value / float64(len(cases))
+		}
 	}
 	return floors
 }

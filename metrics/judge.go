@@ -39,6 +39,8 @@ type outcome struct {
 	kindRight bool
 	// coverage is not yet halved for a wrong answer.
 	coverage, precision float64
+	cited               citing
+	edges               edgeCount
 	mistake             string
 	// rival is the one that a wrong answer blamed, if it blamed any.
 	rival *schema.Rival
@@ -178,6 +180,7 @@ func (j *judge) score(t *schema.Trial, maxRounds int) (o outcome, w working) {
 	case o.match.node:
 		o.rank, o.hops = 1, 0
 	}
+	j.scoreExplanation(&o, &w)
 	if !o.passed() && t.Status != schema.ProviderError {
 		o.rival = j.blamedRival(&o, w.claims)
 		o.mistake = j.mistake(&o, w.claims)
@@ -204,6 +207,19 @@ func (j *judge) scoreFault(d *schema.Diagnosis, o *outcome, w *working) {
 			o.precision += one(j.inChain(node))
 		}
 		o.precision /= float64(len(w.named))
+	}
+}
+
+func (j *judge) scoreExplanation(o *outcome, w *working) {
+	var d schema.Diagnosis
+	if o.answered {
+		d = *o.trial.Answer
+	}
+	if g := o.trial.Grounds; g != nil && j.in.causes > 0 {
+		o.cited = j.cite(g, d.Evidence, w.answer, w.named)
+	}
+	if len(d.Edges) > 0 && j.in.shortest > 1 {
+		o.edges = j.statedEdges(d.Edges)
 	}
 }
 

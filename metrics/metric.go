@@ -51,6 +51,10 @@ type Metric struct {
 	// share marks a metric that is 0 or 1 in each trial.
 	share bool
 	floor floorKind
+	// guess, in place of floor, gives what each guess scores on one case.
+	guess func(*incident) []Floor
+	// optional marks one that an explanation mentions only where it applies.
+	optional bool
 	// k is that of pass^k; 0 there stands for all of the repeats.
 	k int
 }

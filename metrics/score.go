@@ -28,6 +28,8 @@ type Scores struct {
 	constants int
 	// own holds the user's metrics, with their values worked out.
 	own []Metric
+	// offers holds the parts of an explanation that each agent gives.
+	offers map[string]offers
 	// hasFamilies and hasChanges say whether any case's truth has them.
 	hasFamilies, hasChanges bool
 }
@@ -54,7 +56,7 @@ const FamilySlice = "family:"
 // under another hop range, set r.HopRange.
 func Score(r *schema.Results) (*Scores, error) {
 	s := &Scores{results: r, mode: schema.Diagnose, byDigest: map[string]int{}, outcomes: make([]outcome, len(r.Trials)),
-		trials: map[series][][]int{}, slices: map[string][]int{}}
+		trials: map[series][][]int{}, slices: map[string][]int{}, offers: map[string]offers{}}
 	for i, c := range r.Cases {
 		if c.Truth == nil {
 			return nil, fmt.Errorf("case %s: %w", c.ID, ErrNoTruth)
@@ -75,6 +77,7 @@ func Score(r *schema.Results) (*Scores, error) {
 			s.trials[series{a.Name, c}] = make([][]int, len(r.Cases))
 		}
 	}
+	statesEdges := false
 	ofCase := make([][]int, len(r.Cases))
 	for i := range r.Trials {
 		t := &r.Trials[i]
@@ -87,6 +90,9 @@ func Score(r *schema.Results) (*Scores, error) {
 			return nil, fmt.Errorf("the trials are of two modes, %s and %s: read the runs one at a time", s.mode, modeOf(t))
 		}
 		s.mode = modeOf(t)
+		offered := s.offers[t.Agent]
+		offered.add(t.Answer)
+		s.offers[t.Agent], statesEdges = offered, statesEdges || offered.edges
 		byCase[c], ofCase[c] = append(byCase[c], i), append(ofCase[c], i)
 	}
 	if !s.Headline().AppliesTo(s.mode) {
@@ -101,10 +107,19 @@ func Score(r *schema.Results) (*Scores, error) {
 		}
 		j := s.newJudge(&r.Cases[c], resolver)
 		j.in.guesses = j.guess(seen, &s.constants)
+		if statesEdges {
+			j.guessEdges()
+		}
 		s.incidents = append(s.incidents, j.in)
 		for _, i := range ofCase[c] {
 			s.outcomes[i], _ = j.score(&r.Trials[i], maxRounds[r.Trials[i].Agent])
 			s.outcomes[i].index = i
+			j.noteGuesses(&r.Trials[i])
+		}
+	}
+	for _, name := range r.Graders {
+		if err := s.add(graded(name)); err != nil {
+			return nil, err
 		}
 	}
 	return s, nil

@@ -141,7 +141,8 @@ func TestStatuses(t *testing.T) {
 	}
 	zero, unscored := want{}, want{"seconds": na}
 	for _, m := range metrics.All() {
-		if m.AppliesTo(schema.Diagnose) && !m.LowerIsBetter && !m.OverRun && !strings.Contains(m.Needs, "changes") {
+		if m.AppliesTo(schema.Diagnose) && !m.LowerIsBetter && !m.OverRun && !strings.Contains(m.Needs, "changes") &&
+			!strings.Contains(m.Needs, "an agent that cites") && m.Name != "edge_f1" && m.Name != "fix_works" {
 			zero[m.Name], unscored[m.Name] = 0, na
 		}
 	}

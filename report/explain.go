@@ -199,6 +199,9 @@ func answerPassage(t *schema.Trial) passage {
 	for i, step := range d.Chain {
 		p.line(fmt.Sprint("step ", i+1), "%s", strings.Join(filled(step.Node, step.Text), ": "))
 	}
+	optional("cites", strings.Join(each(d.Evidence, func(c schema.Citation) string { return c.Node + " " + c.Reply }), ", "))
+	optional("edges", strings.Join(each(d.Edges, func(e schema.ChainEdge) string { return e.From + " → " + e.To }), ", "))
+	optional("fix", strings.Join(d.Fix, "; "))
 	return p
 }
 

@@ -24,13 +24,18 @@ func (s State) Text() string {
 	return ""
 }
 
-// A Move is one action of an agent in an episode. Type says which other fields
-// count.
-type Move struct {
+// Move is an Action of an agent in an episode.
+type Move = Action
+
+// An Action is something done to a running system, or a look at it. Type says which
+// other fields count.
+type Action struct {
 	Type string `json:"action_type"`
 	// Service names a node or, to restart only that, one instance.
 	Service string `json:"service,omitempty"`
-	Key     string `json:"key,omitempty"`
+	// Instance, if set, is the one instance of Service that is meant.
+	Instance string `json:"instance,omitempty"`
+	Key      string `json:"key,omitempty"`
 	// Value is a bool, a number or a string.
 	Value     any    `json:"value,omitempty"`
 	RootCause string `json:"root_cause,omitempty"`

@@ -84,6 +84,8 @@ const (
 
 // A Reply answers one supplement.
 type Reply struct {
+	// ID is what an answer cites it by. That of the first observation is ReplyID(0).
+	ID string `json:"id,omitempty"`
 	// Results has one entry for each query, in order.
 	Results    []Result `json:"results"`
 	RoundsLeft int      `json:"rounds_left"`

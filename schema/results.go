@@ -11,6 +11,8 @@ type Results struct {
 	HopRange int `json:"hop_range"`
 	// Metrics are those that the configuration asked to see; none means the usual.
 	Metrics []string `json:"metrics,omitempty"`
+	// Graders names the user's own graders. Each is a metric.
+	Graders []string `json:"graders,omitempty"`
 	// Agents, Cases, Conditions and Repeats are the plan: a finished run has one
 	// trial for each combination of them.
 	Agents     []AgentRecord `json:"agents"`

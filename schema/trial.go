@@ -18,6 +18,13 @@ type Diagnosis struct {
 	// Candidates are its next guesses after RootCause, best first.
 	Candidates []string    `json:"candidates,omitempty"`
 	Chain      []ChainStep `json:"reasoning_chain,omitempty"`
+	// Evidence cites the replies that show what it says of each node.
+	Evidence []Citation `json:"evidence,omitempty"`
+	// Edges lead from the cause to the page, each from a cause to its effect.
+	Edges []ChainEdge `json:"edges,omitempty"`
+	// Fix holds the actions that it proposes, each in a form that an episode takes, such
+	// as "restart_service(cache)".
+	Fix []string `json:"fix,omitempty"`
 	// Confidence runs from 0 to 1.
 	Confidence *float64 `json:"confidence,omitempty"`
 	// TimedOut says that the agent gave up, whatever else it answered.
@@ -118,6 +125,12 @@ type Trial struct {
 	// that the episode was played to its end, well or badly, and Answer is only
 	// shown.
 	Episode *Episode `json:"episode,omitempty"`
+	// Grounds is set for a case with truth and an agent that works in rounds.
+	Grounds *Grounds `json:"grounds,omitempty"`
+	// Fix is set if the answer proposes one for a simulated fault.
+	Fix *FixTest `json:"fix_test,omitempty"`
+	// Grades are by the name of the grader. Reading a results folder fills them in.
+	Grades map[string]Grade `json:"grades,omitempty"`
 	// Error says why the status is not Answered.
 	Error string `json:"error,omitempty"`
 	// Retries counts the earlier attempts that crashed or timed out, and that this one

@@ -123,16 +123,6 @@ type Selector struct {
 	Key string `json:"key,omitempty"`
 }
 
-// An Action is something done to a running system.
-type Action struct {
-	Type     string `json:"action_type"`
-	Service  string `json:"service,omitempty"`
-	Instance string `json:"instance,omitempty"`
-	Key      string `json:"key,omitempty"`
-	// Value is a bool, a float64 or a string.
-	Value any `json:"value,omitempty"`
-}
-
 // A Distraction is something harmless that an agent could blame.
 type Distraction struct {
 	Node string `json:"node"`

@@ -34,7 +34,7 @@ func alert(obs schema.Observation) schema.Diagnosis {
 // oracle answers with the truth.
 type oracle struct{ truth *schema.Truth }
 
-func (o oracle) Diagnose(_ context.Context, obs schema.Observation, _ adapter.Session) (schema.Diagnosis, error) {
+func (o oracle) Diagnose(ctx context.Context, obs schema.Observation, s adapter.Session) (schema.Diagnosis, error) {
 	if o.truth == nil {
 		return schema.Diagnosis{}, errors.New("oracle needs a dataset with truth")
 	}
@@ -49,7 +49,8 @@ func (o oracle) Diagnose(_ context.Context, obs schema.Observation, _ adapter.Se
 		d.OtherChanges = append(d.OtherChanges, root.Change)
 	}
 	d.Chain = pathTo(obs.Page.Node, roots[0], o.truth.Chain)
-	return d, nil
+	err := o.explain(ctx, obs, s, &d)
+	return d, err
 }
 
 // pathTo returns a shortest path of the chain from a root to the page. It is one

@@ -152,7 +152,7 @@ func findTool(name string, tools []Tool) (Tool, error) {
 // readFields ignores fields that it does not know, such as a model's thoughts.
 func readFields(fields map[string]any) (m schema.Move, err error) {
 	texts := map[string]*string{
-		"actiontype": &m.Type, "service": &m.Service, "key": &m.Key, "rootcause": &m.RootCause, "fix": &m.Fix, "reason": &m.Reason, "role": &m.Role,
+		"actiontype": &m.Type, "service": &m.Service, "instance": &m.Instance, "key": &m.Key, "rootcause": &m.RootCause, "fix": &m.Fix, "reason": &m.Reason, "role": &m.Role,
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		value, name := fields[key], strings.ToLower(plain.Replace(key))
@@ -174,6 +174,7 @@ func readFields(fields map[string]any) (m schema.Move, err error) {
 	if m.Type == "" {
 		return m, errors.New("action_type is missing")
 	}
+	m.Service, m.Instance = cmp.Or(m.Instance, m.Service), ""
 	return m, nil
 }
 

@@ -28,10 +28,18 @@ const (
 	"other_changes":   {"type": "array", "items": {"type": "string"}, "description": "For each of other_causes in turn, its change's id, or none."},
 	"candidates":      {"type": "array", "items": {"type": "string"}, "description": "The next guesses, best first."},
 	"reasoning_chain": {"type": "array", "description": "The path between the page and the root cause, a step for each node.",
-		"items": {"type": "object", "properties": {"node": {"type": "string"}, "text": {"type": "string"}}}},
+		"items": {"type": "object", "properties": {"node": {"type": "string"}, "text": {"type": "string"},
+			"cites": {"type": "array", "items": {"type": "string"}, "description": "The ids of the replies that show it, such as r2. The first observation is r0."}}}},
+	"edges":           {"type": "array", "description": "How the trouble spread to the page: each edge from a cause to its effect.",
+		"items": {"type": "object", "properties": {"from": {"type": "string"}, "to": {"type": "string"}}}},
+	"fix":             {"type": "array", "items": {"type": "string"}, "description": "The fewest actions that mend it: ` + FixForms + `."},
 	"confidence":      {"type": "number", "description": "From 0 to 1."},
 	"timed_out":       {"type": "boolean", "description": "True to give up."}}}`
 )
+
+// FixForms lists for a model the actions that a fix can have.
+const FixForms = "restart_service(node), update_config(node, key, value), rollback_deployment(node), " +
+	"scale_service(node), fail_over(node), reroute_traffic(node) or repair_data(node)"
 
 // ActionSchema is the JSON Schema of an action in an episode of either mode.
 const ActionSchema = `{"type": "object", "required": ["action_type"], "properties": {

@@ -11,6 +11,7 @@ import (
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/replay"
 	"github.com/rcabench/rcabench/internal/run/config"
+	"github.com/rcabench/rcabench/internal/run/witness"
 	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/noise"
@@ -77,7 +78,7 @@ func (s *frozenStage) read() (frozenScene, error) {
 		return frozenScene{}, err
 	}
 	bundle, err := s.data.Bundle(s.ID, s.tables(truth)...)
-	return frozenScene{bundle: bundle, truth: truth, faultKinds: s.data.Info.FaultKinds}, err
+	return frozenScene{bundle: bundle, truth: truth, faultKinds: s.data.Info.FaultKinds, fixes: newFixTester(truth)}, err
 }
 
 // tables names those that the trials need, or none if they need all. Telling whether
@@ -99,6 +100,9 @@ func (s *frozenStage) degrade(c schema.Condition) (frozenScene, error) {
 	if c != s.data.Info.Frozen {
 		scene.bundle = noise.Apply(scene.bundle, s.Digest, c)
 	}
+	if scene.truth != nil && !s.metricsOnly {
+		scene.brief = witness.NewBrief(scene.bundle, scene.truth)
+	}
 	if scene.truth != nil && c != clean {
 		scene.evidenceLost = query.EvidenceLost(scene.bundle, scene.truth)
 	}
@@ -111,6 +115,9 @@ type frozenScene struct {
 	faultKinds   []string
 	shiftSeconds int64
 	evidenceLost bool
+	// brief is set if there is a truth, and all the tables were read.
+	brief *witness.Brief
+	fixes *fixTester
 }
 
 func (s frozenScene) topology() schema.Topology { return s.bundle.Topology }
@@ -127,6 +134,7 @@ func (s frozenScene) play(ctx context.Context, at *sitting) error {
 		Budget:      transport.NewBudget(bundle, at.record.MaxRounds),
 		Observation: query.Observe(bundle, at.record.Observation, s.faultKinds, at.record.MaxRounds),
 	}
+	w := s.watch(task, bundle, t.ShiftSeconds)
 	request := "supplement"
 	if at.endpoint != nil {
 		request = "request"
@@ -135,11 +143,29 @@ func (s frozenScene) play(ctx context.Context, at *sitting) error {
 		defer stop()
 	}
 	answer, err := at.attend(ctx, task, request, solution{truth: s.truth})
+	if w != nil {
+		t.Grounds = w.Grounds(answer.Evidence)
+	}
 	if err != nil {
 		return err
 	}
 	t.Answer = &answer
-	return checkAnswered(answer)
+	if err := checkAnswered(answer); err != nil {
+		return err
+	}
+	t.Fix = s.fixes.test(answer.Fix)
+	return nil
+}
+
+// watch returns nil if there is no truth, or the agent is shown everything at once.
+func (s frozenScene) watch(task transport.Investigation, shown *schema.Bundle, shiftSeconds int64) *witness.Witness {
+	if s.brief == nil || task.Observation.Mode == schema.Full {
+		return nil
+	}
+	w := s.brief.Watch(&shown.Case, time.Duration(shiftSeconds)*time.Second)
+	w.Note(schema.ReplyID(0), []schema.Result{{Telemetry: task.Observation.Telemetry}})
+	task.OnReply = w.Note
+	return w
 }
 
 // checkAnswered returns a gaveUp unless the answer commits to something.

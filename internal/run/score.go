@@ -66,9 +66,12 @@ func (p *plan) recordAnswers(ctx context.Context, f *results.Folder, l *ledger, 
 		if !l.wanted(t.TrialKey) {
 			continue
 		}
-		c, err := p.cases.data.Case(e.ID)
+		c, err := p.cases.record(e)
 		if err != nil {
 			return err
+		}
+		if t.Status == schema.Answered {
+			t.Fix = newFixTester(c.Truth).test(t.Answer.Fix)
 		}
 		p.secrets.HideIn(&t, c.Topology)
 		t.CostUSD = p.header.Cost(t)

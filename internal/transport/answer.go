@@ -46,6 +46,9 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 		schema.Diagnosis
 		Chain      json.RawMessage `json:"reasoning_chain"`
 		Others     json.RawMessage `json:"other_causes"`
+		Evidence   json.RawMessage `json:"evidence"`
+		Edges      json.RawMessage `json:"edges"`
+		Fix        json.RawMessage `json:"fix"`
 		Confidence json.RawMessage `json:"confidence"`
 		Transcript json.RawMessage `json:"transcript"`
 		Messages   json.RawMessage `json:"messages"`
@@ -66,6 +69,8 @@ func ReadAnswer(data []byte) (schema.Diagnosis, error) {
 	for _, step := range items(loose.Chain) {
 		d.Chain = append(d.Chain, readStep(step))
 	}
+	d.Evidence = append(readCitations(loose.Evidence), readCitations(loose.Chain)...)
+	d.Edges, d.Fix = readEdges(loose.Edges), readFix(loose.Fix)
 	if c, err := strconv.ParseFloat(strings.Trim(string(loose.Confidence), `"`), 64); err == nil {
 		d.Confidence = &c
 	}
@@ -102,6 +107,9 @@ func readStep(data json.RawMessage) schema.ChainStep {
 			var value json.RawMessage
 			if dec.Decode(&value) != nil {
 				break
+			}
+			if key == "cites" && replyID.Match(value) {
+				continue
 			}
 			if key != "node" || json.Unmarshal(value, &step.Node) != nil {
 				add(value)

@@ -37,3 +37,11 @@ func TestChangesAsAgentsWriteThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentsOwnFieldsOfTheSameNamesDoNoHarm(t *testing.T) {
+	d, err := ReadAnswer([]byte(`{"root_cause_node": "cart", "evidence": {"cpu": [1, 2]}, "edges": 7,
+		"reasoning_chain": [{"node": "cart", "cites": "the logs of db"}]}`))
+	if err != nil || d.Evidence != nil || d.Edges != nil || d.Chain[0].Text != "the logs of db" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}

@@ -23,6 +23,9 @@ type Budget struct {
 	Recorder
 	// Answer may be replaced before the trial by what gives the same results sooner.
 	Answer func(schema.Query) schema.Result
+	// OnReply, if set before the trial, is told of each reply as it is served. It must
+	// not call back.
+	OnReply func(id string, results []schema.Result)
 
 	bundle    *schema.Bundle
 	maxRounds int
@@ -98,11 +101,21 @@ func (b *Budget) spend(ctx context.Context, asks []ask) (schema.Reply, error) {
 		reply.Results = append(reply.Results, r)
 		request = append(request, a.record())
 	}
-	b.addStep(schema.Step{
+	reply.ID = b.addReply(reply.Results, schema.Step{
 		Request: json.RawMessage("[" + strings.Join(request, ",") + "]"),
 		Reply:   clip(replyText(reply), maxStepReply),
 	})
 	return reply, nil
+}
+
+// addReply records a step, and returns the id of its reply. It needs the lock.
+func (b *Budget) addReply(results []schema.Result, step schema.Step) string {
+	b.addStep(step)
+	id := schema.ReplyID(len(b.steps))
+	if b.OnReply != nil {
+		b.OnReply(id, results)
+	}
+	return id
 }
 
 // record gives the query as JSON, or as a JSON string if it is unreadable or long.

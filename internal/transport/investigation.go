@@ -48,7 +48,7 @@ func (i Investigation) replyInText(ctx context.Context, arguments json.RawMessag
 	if errors.Is(err, adapter.ErrNoRounds) {
 		err = fmt.Errorf("%w, with submit_diagnosis", err)
 	}
-	return fmt.Sprintf("%s\n\nRounds left: %d", replyText(reply), reply.RoundsLeft), false, err
+	return fmt.Sprintf("%s\n\nThis is reply %s. Rounds left: %d", replyText(reply), reply.ID, reply.RoundsLeft), false, err
 }
 
 func (i Investigation) call(ctx context.Context, a Local) (schema.Diagnosis, error) {

@@ -83,6 +83,6 @@ func (m *Meter) Record(call schema.ReplayCall) (id string) {
 		room := maxMissing - len(b.replay.Missing)
 		b.replay.Missing = append(b.replay.Missing, call.Missing[:min(len(call.Missing), room)]...)
 	}
-	b.addStep(schema.Step{Request: bytes.TrimSpace(written.Bytes()), Reply: clip(call.Reply, limit)})
-	return ""
+	step := schema.Step{Request: bytes.TrimSpace(written.Bytes()), Reply: clip(call.Reply, limit)}
+	return b.addReply([]schema.Result{{Telemetry: call.Shown}}, step)
 }

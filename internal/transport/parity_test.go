@@ -30,7 +30,9 @@ func investigate(ctx context.Context, s adapter.Session) (schema.Diagnosis, erro
 		RootCause: "Payment_DB", FaultKind: "worker_saturation", Candidates: []string{"cart"}, Confidence: new(0.75),
 		Chain:      []schema.ChainStep{{Text: "gateway 等待 checkout"}, {Node: "payment", Text: "calls fail"}},
 		Transcript: "as scripted",
-		Change:     "chg-1", OtherCauses: []string{"cart", "checkout"}, OtherChanges: []string{"", "chg-2"},
+		Evidence:   []schema.Citation{{Node: "payment", Reply: "r1"}}, Edges: []schema.ChainEdge{{From: "payment", To: "checkout"}},
+		Fix:    []string{"restart_service(payment)"},
+		Change: "chg-1", OtherCauses: []string{"cart", "checkout"}, OtherChanges: []string{"", "chg-2"},
 	}, nil
 }
 

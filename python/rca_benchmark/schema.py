@@ -24,6 +24,8 @@ class Observation:
     """
 
     def __init__(self, session: Session, parts: list[Row], trace_summary: str) -> None:
+        # What an answer cites it by.
+        self.id: str = "r0"
         self._session, self._parts, self._trace_summary = session, parts, trace_summary
         case = session.case
         self.page: Row = Alerts([case["page"]])[0]
@@ -106,7 +108,10 @@ class Observation:
         Past the budget this raises NoRoundsError.
         """
         reply = self._session.supplement(request)
-        return Supplement(self._session, reply["reply"]["results"], reply.get("trace_summary", ""))
+        summary = reply.get("trace_summary", "")
+        supplement = Supplement(self._session, reply["reply"]["results"], summary)
+        supplement.id = reply["reply"]["id"]
+        return supplement
 
     def report_usage(
         self, input_tokens: int, output_tokens: int, cached_tokens: int | None = 0
@@ -168,5 +173,11 @@ class DiagnosisResult:
     """The change of each of other_causes in turn, for those that are given as nodes."""
     candidates: Iterable[str] = ()
     """The next guesses after root_cause_node, best first."""
+    evidence: Iterable[Mapping[str, str]] = ()
+    """Citations: each a dict with a "node", and the id of the "reply" that shows it."""
+    edges: Iterable[Sequence[str] | Mapping[str, str]] = ()
+    """How the trouble spread to the page: pairs of a cause and its effect."""
+    fix: Iterable[str | Mapping[str, Any]] = ()
+    """The actions that would mend it, such as "restart_service(cache)"."""
     transcript: Any = None
     """Text, or a list of chat messages. It is shown and exported, and never scored."""

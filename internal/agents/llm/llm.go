@@ -126,6 +126,11 @@ func (t *trial) supplement(ctx context.Context, asks []ask) ([]string, error) {
 			texts[askOf[i]] += r.Text
 		}
 	}
+	for i := range texts {
+		if texts[i] != "" && !unreadable[i] {
+			texts[i] = "[" + reply.ID + "] " + texts[i]
+		}
+	}
 	for _, i := range slices.Compact(askOf[served:]) {
 		texts[i] += fmt.Sprintf("not run: a round holds %d queries, so %s did not fit\n", schema.MaxQueries, shorten(asks[i].text, 100))
 	}

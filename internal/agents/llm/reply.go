@@ -118,6 +118,9 @@ func (o object) diagnosis() (*schema.Diagnosis, error) {
 		}
 		answer[key] = names
 	}
+	for _, key := range []string{"evidence", "edges", "fix"} {
+		answer[key] = o.field(key)
+	}
 	answer["change"], answer["other_changes"] = o.text("change", "change_id"), o.otherChanges()
 	if v, err := strconv.ParseFloat(strings.TrimSuffix(o.text("confidence"), "%"), 64); err == nil && 0 <= v && v <= 100 {
 		if v > 1 { // a percentage

@@ -29,8 +29,8 @@ const (
 	textFormat = `Reply with one JSON object. To spend a round on up to 4 queries:
 {"thought": "what you know and why you ask", "queries": ["metrics NODE", "logs NODE level=warn", "traces NODE status=error", "events"]}
 To answer:
-{"root_cause_node": "NODE", "fault_kind": "one of the listed kinds", "change": "the id of the listed change that set it off, or none", "other_causes": [], "candidates": ["NEXT_GUESS"], "reasoning_chain": [{"node": "NODE", "text": "what showed there"}], "confidence": 0.7}
-The chain has a step for each node from the page to the cause. A further cause is {"node": "NODE", "change": "its id, or none"}. If nothing is wrong, answer {"no_fault": true, "confidence": 0.7}.`
+{"root_cause_node": "NODE", "fault_kind": "one of the listed kinds", "change": "the id of the listed change that set it off, or none", "other_causes": [], "candidates": ["NEXT_GUESS"], "reasoning_chain": [{"node": "NODE", "text": "what showed there", "cites": ["r1"]}], "edges": [{"from": "NODE", "to": "THE_NODE_IT_HURT"}], "confidence": 0.7}
+The chain has a step for each node from the page to the cause, and cites the replies that show it (the first observation is r0). A further cause is {"node": "NODE", "change": "its id, or none"}. You may add "fix": the fewest of ` + protocol.FixForms + ` that mend it. If nothing is wrong, answer {"no_fault": true, "confidence": 0.7}.`
 
 	toolsFormat = `Call query to investigate: the calls of one turn, up to 4, cost one round. Call submit_diagnosis to answer.`
 )

@@ -26,10 +26,12 @@ type inquiry struct {
 	signals []schema.Signal
 	// ask spends a round. After the last round or an error it gives nothing, and
 	// the walk ends with what it knows.
-	ask  func([]schema.Query) []schema.Result
+	ask  func([]schema.Query) schema.Reply
 	rows map[string]*schema.Telemetry
 	// asked holds the pairs of signal and node that have been.
 	asked map[[2]string]bool
+	// read holds the replies in which each node was asked about.
+	read []schema.Citation
 	// trouble is when the paged series was unusual.
 	trouble []schema.Window
 	// pagedRole is that of the paged series, if it was seen.
@@ -54,14 +56,14 @@ func (Agent) Diagnose(ctx context.Context, obs schema.Observation, s adapter.Ses
 	}
 	var failure error
 	left := obs.MaxRounds
-	q.ask = func(queries []schema.Query) []schema.Result {
+	q.ask = func(queries []schema.Query) schema.Reply {
 		if left == 0 || failure != nil {
-			return nil
+			return schema.Reply{}
 		}
 		var reply schema.Reply
 		reply, failure = s.Supplement(ctx, queries...)
 		left = reply.RoundsLeft
-		return reply.Results
+		return reply
 	}
 	d := q.investigate()
 	if failure != nil && !errors.Is(failure, adapter.ErrNoRounds) {
@@ -85,6 +87,7 @@ func (q *inquiry) investigate() schema.Diagnosis {
 	}
 	d := schema.Diagnosis{RootCause: q.follow(start)}
 	d.Chain, d.Change = q.chain, q.report(d.RootCause).change
+	d.Evidence, d.Edges = q.citations(), q.edges(d.RootCause)
 	var path []string
 	for _, step := range slices.Backward(q.chain) {
 		path = append(path, step.Node)
@@ -176,8 +179,12 @@ func (q *inquiry) fetch(nodes []string, signals ...schema.Signal) {
 		}
 	}
 	for round := range slices.Chunk(queries, schema.MaxQueries) {
-		for i, r := range q.ask(round) {
+		reply := q.ask(round)
+		for i, r := range reply.Results {
 			node := round[i].Node
+			if c := (schema.Citation{Node: node, Reply: reply.ID}); !slices.Contains(q.read, c) {
+				q.read = append(q.read, c)
+			}
 			if q.rows[node] == nil {
 				q.rows[node] = &schema.Telemetry{}
 			}

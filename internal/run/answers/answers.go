@@ -34,6 +34,7 @@ var fields = map[string]string{
 	"nofault": "no_fault", "faultkind": "fault_kind", "othercauses": "other_causes", "candidates": "candidates",
 	"reasoningchain": "reasoning_chain", "confidence": "confidence", "timedout": "timed_out", "transcript": "transcript",
 	"change": "change", "changeid": "change", "otherchanges": "other_changes",
+	"edges": "edges", "fix": "fix",
 	"inputtokens": "input_tokens", "outputtokens": "output_tokens",
 }
 

@@ -109,12 +109,12 @@ func cellValue(field, cell string) (any, error) {
 		}
 		// An empty entry keeps its place: it is that of a cause with no change.
 		return listMarks.Split(strings.Trim(cell, "[]"), -1), nil
-	case "candidates", "other_causes", "reasoning_chain":
+	case "candidates", "other_causes", "reasoning_chain", "edges", "fix":
 		if cell[0] == '[' && json.Valid([]byte(cell)) {
 			return json.RawMessage(cell), nil
 		}
 		marks := ";|\n"
-		if field != "reasoning_chain" {
+		if field != "reasoning_chain" && field != "fix" {
 			marks += ","
 		}
 		var items []string

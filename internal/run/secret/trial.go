@@ -32,15 +32,25 @@ func (s *Set) HideIn(t *schema.Trial, topology schema.Topology) {
 			hide(&t.Replay.Missing[i].Name)
 		}
 	}
+	if t.Fix != nil {
+		hide(&t.Fix.Why)
+	}
 	if t.Answer == nil {
 		return
 	}
 	a := *t.Answer
 	t.Answer = &a
 	a.OtherCauses, a.Candidates, a.Chain = slices.Clone(a.OtherCauses), slices.Clone(a.Candidates), slices.Clone(a.Chain)
-	a.OtherChanges = slices.Clone(a.OtherChanges)
+	a.OtherChanges, a.Fix = slices.Clone(a.OtherChanges), slices.Clone(a.Fix)
+	a.Evidence, a.Edges = slices.Clone(a.Evidence), slices.Clone(a.Edges)
+	for i := range a.Evidence {
+		hide(&a.Evidence[i].Node, &a.Evidence[i].Reply)
+	}
+	for i := range a.Edges {
+		hide(&a.Edges[i].From, &a.Edges[i].To, (*string)(&a.Edges[i].Travel))
+	}
 	hide(&a.RootCause, &a.Change, &a.FaultKind, &a.Transcript)
-	for _, names := range [][]string{a.OtherCauses, a.OtherChanges, a.Candidates} {
+	for _, names := range [][]string{a.OtherCauses, a.OtherChanges, a.Candidates, a.Fix} {
 		for i := range names {
 			hide(&names[i])
 		}

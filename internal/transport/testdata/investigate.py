@@ -28,5 +28,8 @@ class Scripted(BaseAgentAdapter):
             change="chg-1",
             other_causes=["cart", {"node": "checkout", "change": "chg-2"}],
             candidates=["cart"],
+            evidence=[{"node": "payment", "reply": "r1"}],
+            edges=[("payment", "checkout")],
+            fix="restart_service(payment)",
             transcript="as scripted",
         )

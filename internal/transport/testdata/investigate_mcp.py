@@ -18,7 +18,12 @@ ROUNDS = [
 ]
 ANSWER = {
     "root_cause_node": "Payment_DB",
-    "reasoning_chain": ["gateway 等待 checkout", {"node": "payment", "text": "calls fail"}],
+    "reasoning_chain": [
+        "gateway 等待 checkout",
+        {"node": "payment", "text": "calls fail", "cites": ["[R1]"]},
+    ],
+    "edges": ["payment -> checkout"],
+    "fix": ["restart_service(payment)"],
     "confidence": 0.75,
     "fault_kind": "worker_saturation",
     "change": "chg-1",
@@ -43,6 +48,7 @@ async def main():
             await http.post(os.environ["RCABENCH_REPORT_URL"], content=USAGE)
             result = await session.call_tool("get_supplement", {"queries": queries})
             assert result.isError == (queries is ROUNDS[-1])
+            assert result.isError or f"reply r{ROUNDS.index(queries) + 1}" in result.content[0].text
         await session.call_tool("submit_diagnosis", ANSWER)
     print("as scripted", end="")
 
