@@ -8,6 +8,9 @@ type Replay struct {
 	Alertmanager string `json:"alertmanager_url"`
 	Tempo        string `json:"tempo_url"`
 	Grafana      string `json:"grafana_url"`
+	Kubernetes   string `json:"kubernetes_url"`
+	// Kubeconfig is the path of a file that leads kubectl there.
+	Kubeconfig string `json:"kubeconfig"`
 }
 
 // A ReplayCall is one request to the replay, and its reply.

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
+	"github.com/rcabench/rcabench/internal/replay/cluster"
 	"github.com/rcabench/rcabench/internal/replay/logql"
 	"github.com/rcabench/rcabench/internal/replay/scrape"
 	"github.com/rcabench/rcabench/schema"
@@ -27,29 +27,39 @@ func alertmanager() api {
 }
 
 // allAlerts returns the alerts, with the page among them, in order of their start.
-func allAlerts(b *schema.Bundle) []schema.Alert {
-	alerts := slices.Clone(b.Alerts)
-	if !slices.ContainsFunc(alerts, b.IsPage) {
-		alerts = append(alerts, b.Page)
+func (rec *recording) allAlerts() []scrape.Alert {
+	rows := slices.Clone(rec.Alerts)
+	if !slices.ContainsFunc(rows, rec.IsPage) {
+		rows = append(rows, rec.Page)
 	}
-	slices.SortStableFunc(alerts, func(x, y schema.Alert) int { return cmp.Compare(x.Time, y.Time) })
+	slices.SortStableFunc(rows, func(x, y schema.Alert) int { return cmp.Compare(x.Time, y.Time) })
+	var alerts []scrape.Alert
+	for _, a := range rows {
+		set := labels.FromStrings(model.AlertNameLabel, a.Name, "severity", a.Severity).WithoutEmpty()
+		set = scrape.With(set, a.Labels.Map())
+		// An import's labels are all that its source had.
+		if a.Labels.IsZero() || cluster.Simulated(rec.Bundle) {
+			set = scrape.With(scrape.With(set, scrape.Target(a.Node, "").Map()), rec.expand(rec.stack.Labels, a.Node, ""))
+		}
+		alerts = append(alerts, scrape.Alert{Alert: a, Set: set})
+	}
 	return alerts
 }
 
 // firing returns the alerts that fire at the end of the recording, one for each
 // set of labels.
-func (rec *recording) firing() []schema.Alert {
-	var firing []schema.Alert
+func (rec *recording) firing() []scrape.Alert {
+	var firing []scrape.Alert
 	seen := map[string]bool{}
 	for _, a := range rec.alerts {
-		if id := scrape.AlertLabels(a).String(); !seen[id] && a.Time <= rec.Incident.End && (a.End == 0 || a.End > rec.Incident.End) {
+		if id := a.Set.String(); !seen[id] && a.Time <= rec.Incident.End && (a.End == 0 || a.End > rec.Incident.End) {
 			seen[id], firing = true, append(firing, a)
 		}
 	}
 	return firing
 }
 
-func annotations(a schema.Alert) labels.Labels {
+func annotations(a scrape.Alert) labels.Labels {
 	metric := ""
 	if a.Metric != "" {
 		metric = scrape.Name(a.Metric)
@@ -57,68 +67,18 @@ func annotations(a schema.Alert) labels.Labels {
 	return labels.FromStrings("metric", metric, "summary", a.Summary).WithoutEmpty()
 }
 
-func promAlert(a schema.Alert) object {
-	return object{"labels": scrape.AlertLabels(a), "annotations": annotations(a), "state": "firing", "activeAt": a.Time, "value": "1e+00"}
+func promAlert(a scrape.Alert) object {
+	return object{"labels": a.Set, "annotations": annotations(a), "state": "firing", "activeAt": a.Time, "value": "1e+00"}
 }
 
 func (c *call) promAlerts() (any, error) {
 	alerts := []object{}
 	for _, a := range c.firing() {
 		alerts = append(alerts, promAlert(a))
+		c.shown.Alerts = append(c.shown.Alerts, a.Alert)
 	}
 	c.rows = len(alerts)
 	return c.success(object{"alerts": alerts})
-}
-
-// promRules has one rule for each name and severity that fired in the case. A
-// bundle does not hold thresholds, so the query is only the metric that it watches.
-func (c *call) promRules() (any, error) {
-	const group, file = "alerts", "alerts.yaml"
-	kind := strings.ToLower(c.get("type"))
-	if kind != "" && kind != "alert" && kind != "record" {
-		c.fail("type", "alert or record")
-	}
-	selectors, err := promParser().ParseMetricSelectors(c.request.Form["match[]"])
-	if err != nil {
-		return nil, fmt.Errorf(`invalid parameter "match[]": %w`, err)
-	}
-	allows := func(name, value string) bool {
-		return !c.request.Form.Has(name) || slices.Contains(c.request.Form[name], value)
-	}
-	withAlerts, firing := !c.flag("exclude_alerts", false), c.firing()
-	var rules []object
-	seen := map[[2]string]bool{}
-	for _, a := range c.alerts {
-		id, set := [2]string{a.Name, a.Severity}, labels.FromStrings("severity", a.Severity).WithoutEmpty()
-		if seen[id] || !allows("rule_name[]", a.Name) ||
-			len(selectors) > 0 && !slices.ContainsFunc(selectors, func(m []*labels.Matcher) bool { return scrape.Matches(set, m) }) {
-			continue
-		}
-		seen[id] = true
-		state, alerts := "inactive", []object{}
-		for _, f := range firing {
-			if id == [2]string{f.Name, f.Severity} {
-				if state = "firing"; withAlerts {
-					alerts = append(alerts, promAlert(f))
-				}
-			}
-		}
-		c.rows += 1 + len(alerts)
-		rules = append(rules, object{
-			"type": "alerting", "name": a.Name, "state": state, "alerts": alerts, "labels": set, "annotations": annotations(a),
-			"query":    cmp.Or(annotations(a).Get("metric"), "ALERTS{alertname="+strconv.Quote(a.Name)+"}"),
-			"duration": 0, "health": "ok", "evaluationTime": 0, "lastEvaluation": c.now,
-		})
-	}
-	groups := []object{}
-	if len(rules) > 0 && kind != "record" && allows("rule_group[]", group) && allows("file[]", file) {
-		groups = append(groups, object{
-			"name": group, "file": file, "rules": rules, "interval": c.metrics().Interval.Seconds(), "limit": 0, "evaluationTime": 0, "lastEvaluation": c.now,
-		})
-	} else {
-		c.rows = 0
-	}
-	return c.success(object{"groups": groups})
 }
 
 var alertFilter = regexp.MustCompile(`(?s)^\s*(\w+)\s*(=~|!~|!=|=)\s*(.*?)\s*$`)
@@ -160,10 +120,11 @@ func (c *call) managedAlerts() (any, error) {
 	}
 	alerts := []object{}
 	for _, a := range c.firing() {
-		set := scrape.AlertLabels(a)
+		set := a.Set
 		if !active || !received || !scrape.Matches(set, matchers) {
 			continue
 		}
+		c.shown.Alerts = append(c.shown.Alerts, a.Alert)
 		alerts = append(alerts, object{
 			"labels": set, "annotations": annotations(a), "fingerprint": model.Fingerprint(model.LabelsToSignature(set.Map())).String(),
 			// A client takes an alert whose end has passed for resolved.

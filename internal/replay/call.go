@@ -20,6 +20,8 @@ type call struct {
 	request *http.Request
 	ctx     context.Context
 	err     error
+	// free is set unless the request was charged as a data query.
+	free bool
 	// rows counts the points, lines, spans or alerts of the answer.
 	rows     int
 	warnings []string

@@ -15,13 +15,18 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/replay/cluster"
+	"github.com/rcabench/rcabench/internal/replay/kube"
 	"github.com/rcabench/rcabench/internal/replay/logql"
 	"github.com/rcabench/rcabench/internal/replay/scrape"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -37,11 +42,14 @@ type Meter interface {
 
 // An Endpoint serves all the APIs on one port, for one case at a time.
 type Endpoint struct {
-	url     string
-	server  *http.Server
-	current atomic.Pointer[recording]
+	url        string
+	kubeconfig string
+	server     *http.Server
+	current    atomic.Pointer[recording]
 	// running holds a token for each request being evaluated, to bound memory.
 	running chan struct{}
+	// Stack names the telemetry of simulated cases. Change it only before Open.
+	Stack *stack.Stack
 }
 
 // Loopback is the address of an endpoint on any free port of this machine.
@@ -54,7 +62,7 @@ func Listen(address string) (*Endpoint, error) {
 		return nil, err
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
-	e := &Endpoint{running: make(chan struct{}, maxRunning)}
+	e := &Endpoint{running: make(chan struct{}, maxRunning), Stack: stack.Default()}
 	handler := e.routes()
 	if bound.IP.IsLoopback() {
 		handler = localOnly(handler)
@@ -62,6 +70,10 @@ func Listen(address string) (*Endpoint, error) {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
 	e.url = "http://" + bound.String()
+	e.kubeconfig, err = writeKubeconfig(e.url + kubernetesPrefix)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
 	e.server = &http.Server{
 		Handler: handler, MaxHeaderBytes: 4 * maxRequest, ErrorLog: log.New(io.Discard, "", 0),
 		ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: time.Hour,
@@ -87,15 +99,24 @@ func (e *Endpoint) URL() string { return e.url }
 
 // Announce tells an agent of the endpoint.
 func (e *Endpoint) Announce(obs *schema.Observation) {
-	obs.Replay = &schema.Replay{Prometheus: e.url, Loki: e.url, Jaeger: e.url, Alertmanager: e.url, Tempo: e.url + tempoPrefix, Grafana: e.url + grafanaPrefix}
-	obs.Text = fmt.Sprintf("%s\n## APIs\nPrometheus, Loki, Jaeger and Alertmanager all answer at %s. The label service names a node, "+
+	obs.Replay = &schema.Replay{
+		Prometheus: e.url, Loki: e.url, Jaeger: e.url, Alertmanager: e.url,
+		Tempo: e.url + tempoPrefix, Grafana: e.url + grafanaPrefix, Kubernetes: e.url + kubernetesPrefix, Kubeconfig: e.kubeconfig,
+	}
+	obs.Text = fmt.Sprintf("%s\n## APIs\nPrometheus, Loki, Jaeger and Alertmanager all answer at %s, Tempo under %s, Grafana, whose annotations "+
+		"are the changes, under %s, and Kubernetes, read-only, under %s and to kubectl. The label service names a node, "+
 		"and metric names have _ for each dot. Every %d data queries take one of your rounds; listings of names and labels are free.\n",
-		obs.Text, e.url, schema.MaxQueries)
+		obs.Text, e.url, tempoPrefix, grafanaPrefix, kubernetesPrefix, schema.MaxQueries)
 }
 
-// Env returns the URLs as KEY=VALUE pairs.
+// Env returns the variables that lead a client to the endpoint, as KEY=VALUE pairs.
 func (e *Endpoint) Env() []string {
-	return []string{"PROMETHEUS_URL=" + e.url, "LOKI_URL=" + e.url, "JAEGER_URL=" + e.url, "ALERTMANAGER_URL=" + e.url, "TEMPO_URL=" + e.url + tempoPrefix, "GRAFANA_URL=" + e.url + grafanaPrefix}
+	return []string{
+		"PROMETHEUS_URL=" + e.url, "LOKI_URL=" + e.url, "JAEGER_URL=" + e.url, "ALERTMANAGER_URL=" + e.url,
+		"TEMPO_URL=" + e.url + tempoPrefix, "GRAFANA_URL=" + e.url + grafanaPrefix,
+		// kubectl would leave a folder for each port in the user's own cache.
+		"KUBECONFIG=" + e.kubeconfig, "KUBECACHEDIR=" + filepath.Join(filepath.Dir(e.kubeconfig), "cache"),
+	}
 }
 
 // Open serves b, whose times it leaves as they are (see EndAt), until the
@@ -103,10 +124,15 @@ func (e *Endpoint) Env() []string {
 // With a nil meter, requests are not limited in number.
 func (e *Endpoint) Open(b *schema.Bundle, meter Meter) (shut func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	rec := &recording{Bundle: b, ctx: ctx, meter: meter, now: b.Incident.End.UTC(), opened: time.Now(), alerts: allAlerts(b)}
-	rec.metrics = sync.OnceValue(func() *scrape.Store { return scrape.Load(b, rec.alerts) })
-	rec.logs = sync.OnceValue(func() *logql.Logs { return logql.Load(b) })
-	rec.traces = sync.OnceValue(func() *traceIndex { return indexTraces(b, func(_, _ string) map[string]string { return nil }) })
+	rec := &recording{Bundle: b, ctx: ctx, meter: meter, now: b.Incident.End.UTC(), opened: time.Now(), cluster: cluster.New(b), stack: e.Stack}
+	rec.alerts = rec.allAlerts()
+	rec.metrics = sync.OnceValue(func() *scrape.Store { return scrape.Load(b, rec.cluster, rec.stack, rec.alerts) })
+	rec.logs = sync.OnceValue(func() *logql.Logs { return logql.Load(b, rec.cluster, rec.stack) })
+	rec.traces = sync.OnceValue(func() *traceIndex {
+		return indexTraces(b, func(node, instance string) map[string]string { return rec.expand(rec.stack.Resources, node, instance) })
+	})
+	rec.objects = sync.OnceValue(func() *kube.Objects { return kube.New(b, rec.cluster) })
+	rec.commands.paid = map[string]int{}
 	e.current.Store(rec)
 	return func() {
 		e.current.CompareAndSwap(rec, nil)
@@ -114,8 +140,10 @@ func (e *Endpoint) Open(b *schema.Bundle, meter Meter) (shut func()) {
 	}
 }
 
-// Close frees the port.
-func (e *Endpoint) Close() error { return e.server.Close() }
+// Close frees the port, and removes the kubeconfig.
+func (e *Endpoint) Close() error {
+	return errors.Join(e.server.Close(), os.RemoveAll(filepath.Dir(e.kubeconfig)))
+}
 
 // A recording is a case being served. Each index is built when first needed.
 type recording struct {
@@ -124,10 +152,22 @@ type recording struct {
 	meter Meter
 	// now is the end of the incident. The recording's clock stands still there,
 	// so that a slow agent sees what a quick one does.
-	now     time.Time
-	opened  time.Time
-	alerts  []schema.Alert
-	metrics func() *scrape.Store
-	logs    func() *logql.Logs
-	traces  func() *traceIndex
+	now      time.Time
+	opened   time.Time
+	cluster  *cluster.Cluster
+	stack    *stack.Stack
+	alerts   []scrape.Alert
+	metrics  func() *scrape.Store
+	logs     func() *logql.Logs
+	traces   func() *traceIndex
+	objects  func() *kube.Objects
+	commands commands
+}
+
+// expand returns the stack's labels for a node or its instance, if the case was simulated.
+func (rec *recording) expand(l stack.Labels, node, instance string) map[string]string {
+	if !cluster.Simulated(rec.Bundle) {
+		return nil
+	}
+	return l.Expand(rec.cluster.Fields(node, instance))
 }

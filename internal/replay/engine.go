@@ -69,6 +69,7 @@ type result struct {
 	Type   parser.ValueType `json:"resultType"`
 	Result any              `json:"result"`
 	Stats  *lokiStats       `json:"stats,omitempty"`
+	Flags  []string         `json:"encodingFlags,omitempty"`
 }
 
 func (c *call) promQL(from scrape.Selector, text string, s schedule, lookback time.Duration) (result, error) {

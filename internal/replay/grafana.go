@@ -20,7 +20,6 @@ const (
 )
 
 func grafana() api {
-	fixed := func(body any) func(*call) (any, error) { return func(*call) (any, error) { return body, nil } }
 	return api{
 		name: "Grafana", prefix: grafanaPrefix, methods: []string{http.MethodGet},
 		routes: []route{
@@ -32,11 +31,11 @@ func grafana() api {
 			{"/api/datasources/name/{source}", probe, (*call).dataSource},
 			{"/api/datasources/uid/{source}/health", probe, (*call).dataSourceHealth},
 			{"/api/frontend/settings", probe, (*call).grafanaSettings},
-			{"/api/health", probe, fixed(object{"database": "ok", "version": grafanaVersion})},
-			{"/api/org", probe, fixed(object{"id": 1, "name": "Main Org."})},
+			{"/api/health", probe, always(object{"database": "ok", "version": grafanaVersion})},
+			{"/api/org", probe, always(object{"id": 1, "name": "Main Org."})},
 			// A case has no dashboards.
-			{"/api/search", probe, fixed([]object{})},
-			{"/api/dashboards/tags", probe, fixed([]object{})},
+			{"/api/search", probe, always([]object{})},
+			{"/api/dashboards/tags", probe, always([]object{})},
 		},
 		failure: func(_ int, message string) any { return object{"message": message} },
 	}

@@ -27,9 +27,12 @@ func loki() api {
 		routes: []route{
 			{"/loki/api/v1/query", dataQuery, (*call).lokiInstant},
 			{"/loki/api/v1/query_range", dataQuery, (*call).lokiRange},
+			{"/loki/api/v1/index/stats", dataQuery, (*call).lokiIndexStats},
+			{"/loki/api/v1/index/volume", dataQuery, (*call).lokiVolume},
 			{"/loki/api/v1/labels", listing, (*call).lokiLabels},
 			{"/loki/api/v1/label/{name}/values", listing, (*call).lokiLabels},
 			{"/loki/api/v1/series", listing, (*call).lokiSeries},
+			{"/loki/api/v1/status/buildinfo", probe, always(object{"version": "3.5.0"})},
 			{"/ready", probe, ready},
 		},
 		failure: func(_ int, message string) any { return plain(message) },
@@ -42,10 +45,20 @@ type lokiStats struct {
 	} `json:"summary"`
 }
 
-func (c *call) lokiResult(r result) (any, error) {
+func (c *call) lokiResult(q *logql.Query, r result) (any, error) {
+	if c.rows == 0 {
+		c.missStreams(q)
+	}
 	r.Stats = &lokiStats{}
 	r.Stats.Summary.Returned = c.rows
 	return c.success(r)
+}
+
+func (c *call) missStreams(q *logql.Query) {
+	streams, _ := c.logs().Streams("")
+	for _, selector := range q.Selectors() {
+		c.missMatchers(selector, streams)
+	}
 }
 
 // lokiTime takes a whole number of up to ten digits for seconds, as Loki does.
@@ -119,12 +132,12 @@ func (c *call) lokiMetric(q *logql.Query, s schedule) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("evaluating %.200s: %w", q.PromQL, err)
 	}
-	return c.lokiResult(r)
+	return c.lokiResult(q, r)
 }
 
 type stream struct {
 	Labels labels.Labels `json:"stream"`
-	Values [][2]string   `json:"values"`
+	Values [][]any       `json:"values"`
 }
 
 func (c *call) lokiLines(q *logql.Query, start, end time.Time) (any, error) {
@@ -139,25 +152,70 @@ func (c *call) lokiLines(q *logql.Query, start, end time.Time) (any, error) {
 		return nil, c.err
 	}
 	streams, known := []*stream{}, map[string]*stream{}
+	categorized := strings.Contains(c.request.Header.Get("X-Loki-Response-Encoding-Flags"), categorizeLabels)
 	var previous int64
+	size := 0
 	err := c.logs().Scan(c.ctx, q, start.UnixNano(), end.UnixNano(), backward, func(e logql.Entry) bool {
 		if c.rows > 0 && time.Duration(e.NS-previous).Abs() < interval {
 			return true
 		}
-		id := e.Labels.String()
+		set, value := e.Labels, []any{strconv.FormatInt(e.NS, 10), e.Line}
+		if categorized {
+			var others object
+			set, others = categorize(e)
+			value = append(value, others)
+		}
+		id := set.String()
 		if known[id] == nil {
-			known[id] = &stream{Labels: e.Labels}
+			known[id] = &stream{Labels: set}
 			streams = append(streams, known[id])
 		}
-		known[id].Values = append(known[id].Values, [2]string{strconv.FormatInt(e.NS, 10), e.Line})
+		known[id].Values = append(known[id].Values, value)
+		if e.Log != nil {
+			c.shown.Logs = append(c.shown.Logs, *e.Log)
+		} else {
+			c.shown.Events = append(c.shown.Events, *e.Event)
+		}
+		size += len(e.Line) + len(id)
 		previous = e.NS
 		c.rows++
-		return c.rows < limit
+		return c.rows < limit && size <= maxReply
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c.lokiResult(result{Type: "streams", Result: streams})
+	if size > maxReply {
+		return nil, errTooLarge
+	}
+	r := result{Type: "streams", Result: streams}
+	if categorized {
+		r.Flags = []string{categorizeLabels}
+	}
+	return c.lokiResult(q, r)
+}
+
+const categorizeLabels = "categorize-labels"
+
+// categorize tells the labels of an entry's stream from its own.
+func categorize(e logql.Entry) (stream labels.Labels, others object) {
+	indexed, categories := map[string]string{}, map[string]map[string]string{"structuredMetadata": {}, "parsed": {}}
+	e.Labels.Range(func(l labels.Label) {
+		switch l.Value {
+		case e.Stream.Get(l.Name):
+			indexed[l.Name] = l.Value
+		case e.Metadata.Get(l.Name):
+			categories["structuredMetadata"][l.Name] = l.Value
+		default:
+			categories["parsed"][l.Name] = l.Value
+		}
+	})
+	others = object{}
+	for category, set := range categories {
+		if len(set) > 0 {
+			others[category] = set
+		}
+	}
+	return labels.FromMap(indexed), others
 }
 
 // lokiLabels, like every listing, covers the whole case: see call.matched.
@@ -172,7 +230,7 @@ func (c *call) lokiLabels() (any, error) {
 func (c *call) lokiSeries() (any, error) {
 	selectors := slices.Concat(c.request.Form["match[]"], c.request.Form["match"])
 	if len(selectors) == 0 {
-		return nil, errors.New("no match[] parameter provided")
+		selectors = []string{"{}"}
 	}
 	all := []labels.Labels{}
 	for _, selector := range selectors {

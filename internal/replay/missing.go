@@ -44,11 +44,28 @@ func (c *call) missFeature(a api, err error) {
 	}
 }
 
+// missSeries notes why a selector finds no series.
+func (c *call) missSeries(matchers []*labels.Matcher) {
+	i := slices.IndexFunc(matchers, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel })
+	if i < 0 || matchers[i].Value == scrape.Alerts || len(c.missing) == maxMissing {
+		return
+	}
+	var sets []labels.Labels
+	for _, s := range c.metrics().Select(matchers[i]) {
+		sets = append(sets, s.Metric)
+	}
+	if len(sets) == 0 {
+		c.miss(matchers[i].Value, matchers[i].Value, c.metrics().Names())
+		return
+	}
+	c.missMatchers(matchers, sets)
+}
+
 // missMatchers notes the first matcher of a selector that leaves none of the sets.
 // One that picks by what happened, such as a level of logs, may fairly find nothing.
 func (c *call) missMatchers(matchers []*labels.Matcher, sets []labels.Labels) {
 	for _, m := range matchers {
-		if slices.ContainsFunc(sets, func(set labels.Labels) bool { return scrape.Matches(set, []*labels.Matcher{m}) }) {
+		if slices.ContainsFunc(sets, func(set labels.Labels) bool { return m.Matches(set.Get(m.Name)) }) {
 			continue
 		}
 		values := labelList(sets, m.Name)

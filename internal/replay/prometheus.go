@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 
 	"github.com/rcabench/rcabench/internal/replay/scrape"
+	"github.com/rcabench/rcabench/schema"
 )
 
 func prometheus() api {
@@ -87,10 +88,19 @@ func (c *call) promQuery(s schedule) (any, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	r, err := c.promQL(store.Select, c.get("query"), s, lookback)
+	var read []scrape.Series
+	r, err := c.promQL(func(matchers ...*labels.Matcher) []scrape.Series {
+		found := store.Select(matchers...)
+		if len(found) == 0 {
+			c.missSeries(matchers)
+		}
+		read = append(read, found...)
+		return found
+	}, c.get("query"), s, lookback)
 	if err != nil {
 		return nil, err
 	}
+	c.showSeries(read, r, schema.Window{Start: schema.TimeOf(s.start.Add(-lookback)), End: schema.TimeOf(s.end)})
 	return c.success(r)
 }
 

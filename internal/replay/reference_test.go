@@ -84,8 +84,9 @@ func compare(t *testing.T, b *schema.Bundle, queries []string) {
 	// Version 2 counts a range's left edge, so no scrape may fall on a whole second,
 	// as the steps of a subquery do.
 	b = query.Retime(b, func(at schema.Time) schema.Time { return at - at%1e6 - 250e3 })
-	remoteWrite(t, address, scrape.Load(b, allAlerts(b)).Select())
-	ours, theirs := officialClient(t, serve(t, b).URL()), officialClient(t, address)
+	c := serve(t, b)
+	remoteWrite(t, address, c.current.Load().metrics().Select())
+	ours, theirs := officialClient(t, c.URL()), officialClient(t, address)
 
 	end := b.Incident.End.UTC().Add(-1100 * time.Millisecond)
 	steps := v1.Range{Start: b.Reference.Start.UTC().Add(100 * time.Millisecond), End: end, Step: 13 * time.Second}

@@ -104,7 +104,7 @@ func TestNothingIsServedBetweenTrials(t *testing.T) {
 	refused := func() {
 		for _, a := range apis() {
 			for _, rt := range a.routes {
-				path := strings.NewReplacer("{", "", "}", "").Replace(a.prefix + rt.path)
+				path := strings.NewReplacer("...", "", "{", "", "}", "").Replace(a.prefix + rt.path)
 				if status, body := c.do("GET", path, "query", "up"); status != 503 || !strings.Contains(body, "no case is being replayed") {
 					t.Errorf("%s: %d %s", path, status, body)
 				}
@@ -207,7 +207,7 @@ func TestRefusalsHaveTheFormOfTheirAPI(t *testing.T) {
 		{"GET", "/api/v1/series", nil, 400, "match[]"},
 		{"GET", "/loki/api/v1/tail", nil, 404, "is not supported"},
 		{"GET", "/loki/api/v1/query", []string{"query", `{job="cart"}`}, 400, "query_range"},
-		{"GET", lines, []string{"query", `{job="cart"} | line_format "{{.msg}}"`}, 400, "line_format is not supported"},
+		{"GET", lines, []string{"query", `{job="cart"} | unpack`}, 400, "unpack is not supported"},
 		{"GET", lines, []string{"query", `{job="cart"}`, "limit", "5001"}, 400, "1 to 5000"},
 		{"GET", lines, []string{"query", `{job="cart"}`, "end", "1767603600000"}, 400, "nanoseconds"},
 		{"GET", lines, []string{"query", `{job="cart"}`, "start", late}, 400, "recording ends"},

@@ -57,7 +57,12 @@ type api struct {
 }
 
 func apis() []api {
-	return []api{prometheus(), loki(), jaeger(), alertmanager(), tempo(), grafana()}
+	return []api{prometheus(), loki(), jaeger(), alertmanager(), tempo(), grafana(), kubernetes()}
+}
+
+// always answers the same in every case.
+func always(body any) func(*call) (any, error) {
+	return func(*call) (any, error) { return body, nil }
 }
 
 // plain is a body that is a line of text and not JSON.
@@ -133,8 +138,8 @@ func (e *Endpoint) serve(a api, rt route, r *http.Request) reply {
 	if rec == nil {
 		return a.refusal(0, errNoCase)
 	}
-	c := &call{recording: rec, request: r}
-	free, err := c.admit(a, rt)
+	c := &call{recording: rec, request: r, free: true}
+	err := c.admit(a, rt)
 	var out reply
 	if err == nil {
 		out, err = e.evaluate(c, rt)
@@ -144,7 +149,7 @@ func (e *Endpoint) serve(a api, rt route, r *http.Request) reply {
 		c.missFeature(a, err)
 	}
 	if rec.meter != nil {
-		exchange := schema.ReplayCall{Listing: free, Request: describe(a, r), Reply: string(out.body), Rows: c.rows, Shown: c.shown}
+		exchange := schema.ReplayCall{Listing: c.free, Request: describe(a, r), Reply: string(out.body), Rows: c.rows, Shown: c.shown}
 		if c.rows == 0 {
 			exchange.Missing = c.missing
 		}
@@ -156,27 +161,28 @@ func (e *Endpoint) serve(a api, rt route, r *http.Request) reply {
 	return out
 }
 
-// admit reads the parameters and charges the request. It reports whether that was free.
-func (c *call) admit(a api, rt route) (free bool, _ error) {
+// admit reads the parameters and charges the request.
+func (c *call) admit(a api, rt route) error {
 	r := c.request
 	if a.methods != nil && !slices.Contains(a.methods, r.Method) {
-		return true, statusError{http.StatusMethodNotAllowed, fmt.Errorf("%.20s is not supported (want %s)", r.Method, strings.Join(a.methods, " or "))}
+		return statusError{http.StatusMethodNotAllowed, fmt.Errorf("%.20s is not supported (want %s)", r.Method, strings.Join(a.methods, " or "))}
 	}
 	if err := r.ParseForm(); err != nil || len(r.URL.RawQuery) > maxRequest {
-		return true, fmt.Errorf("cannot read the parameters (want them URL-encoded, in at most %d KB): %w", maxRequest>>10, cmp.Or(err, errors.New("too long")))
+		return fmt.Errorf("cannot read the parameters (want them URL-encoded, in at most %d KB): %w", maxRequest>>10, cmp.Or(err, errors.New("too long")))
 	}
 	price := rt.cost
 	if a.price != nil {
 		price = a.price(c, price)
 	}
 	if c.meter == nil || price == probe {
-		return true, nil
+		return nil
 	}
 	if err := c.meter.Admit(price == listing); err != nil {
 		// Not 429, which clients retry and Prometheus's own does not read.
-		return true, statusError{http.StatusUnprocessableEntity, err}
+		return statusError{http.StatusUnprocessableEntity, err}
 	}
-	return price == listing, nil
+	c.free = price == listing
+	return nil
 }
 
 func (e *Endpoint) evaluate(c *call, rt route) (reply, error) {

@@ -64,12 +64,6 @@ func (x *traceIndex) resource(s *schema.Span) map[string]string {
 	return x.resources[[2]string{s.Node, s.Instance}]
 }
 
-func (c *call) showSpans(spans []*schema.Span) {
-	for _, s := range spans {
-		c.shown.Traces = append(c.shown.Traces, *s)
-	}
-}
-
 // spanTags are a span's attributes and what OpenTelemetry's exporter adds to them.
 func spanTags(s *schema.Span) map[string]string {
 	tags := map[string]string{"span.kind": s.Kind, "peer.service": s.Peer, "otel.status_description": s.Message}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -20,10 +21,13 @@ const (
 	HostMemory = 32 << 30
 )
 
-// The kinds of workload.
+// Kinds of object.
 const (
-	Deployment  = "Deployment"
-	StatefulSet = "StatefulSet"
+	Autoscaler    = "HorizontalPodAutoscaler"
+	Job           = "Job"
+	NetworkPolicy = "NetworkPolicy"
+	Deployment    = "Deployment"
+	StatefulSet   = "StatefulSet"
 )
 
 // A Cluster is read-only and safe for concurrent use.
@@ -170,6 +174,7 @@ func (c *Cluster) Fields(node, instance string) map[string]string {
 	fields := map[string]string{"node": node}
 	if w := c.workloads[node]; w != nil {
 		fields["namespace"], fields["team"], fields["workload_kind"] = w.Namespace, w.Team, w.Kind
+		fields["workload_type"] = strings.ToLower(w.Kind)
 	}
 	if p := c.Pod(node, instance); p != nil {
 		revision := p.Revision()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,7 +29,7 @@ func (c *Cluster) indexObjects() {
 		if t == nil {
 			t = &Timeline{Kind: o.Kind, Namespace: cmp.Or(o.Namespace, defaultNamespace), Name: o.Name, Node: o.Node}
 			c.objects[key] = t
-			if slices.Contains([]string{"HorizontalPodAutoscaler", "Job", "NetworkPolicy"}, o.Kind) {
+			if slices.Contains([]string{Autoscaler, Job, NetworkPolicy}, o.Kind) {
 				c.Others = append(c.Others, t)
 			}
 		}
@@ -71,6 +72,12 @@ func (t *Timeline) At(at schema.Time) map[string]string {
 	return nil
 }
 
+// Exists reports whether the object had been made, and not yet removed, at a time.
+func (t *Timeline) Exists(at schema.Time) bool {
+	last := t.Rows[len(t.Rows)-1]
+	return t.Rows[0].Time <= at && (last.End == 0 || at < last.End)
+}
+
 // Number returns a field at a time, with true as 1 and false as 0, or NaN.
 func (t *Timeline) Number(field string, at schema.Time) float64 { return number(t.At(at)[field]) }
 
@@ -86,6 +93,24 @@ func number(text string) float64 {
 		return math.NaN()
 	}
 	return v
+}
+
+// The states of a job.
+const (
+	JobActive    = "active"
+	JobSucceeded = "succeeded"
+	JobFailed    = "failed"
+)
+
+// JobState returns the state that a job's fields give.
+func JobState(fields map[string]string) string {
+	switch strings.ToLower(fields["status"]) {
+	case "complete", "completed", "succeeded":
+		return JobSucceeded
+	case "failed":
+		return JobFailed
+	}
+	return JobActive
 }
 
 // Latest returns the last value of a series at or before a time, and when it was

@@ -17,8 +17,8 @@ const ageOfCluster = 9 * 24 * time.Hour
 
 // The settings that are a container's limits.
 const (
-	SettingCPU    = "CPU_LIMIT_MILLICORES"
-	SettingMemory = "MEMORY_LIMIT_MB"
+	settingCPU    = "CPU_LIMIT_MILLICORES"
+	settingMemory = "MEMORY_LIMIT_MB"
 )
 
 // A Workload is the deployment or stateful set of a node.
@@ -143,9 +143,20 @@ func (w *Workload) Current(at schema.Time) Revision {
 	return current
 }
 
-// Image names the image of a release. The host is reserved, so it reaches nothing.
+// Registry starts the name of every image. The host is reserved, so it reaches nothing.
+const Registry = "registry.invalid/"
+
+// ConfigName returns the name of the config map that holds its settings.
+func (w *Workload) ConfigName() string {
+	if w.config != nil {
+		return w.config.Name
+	}
+	return w.Name + "-config"
+}
+
+// Image names the image of a release.
 func (w *Workload) Image(version string) string {
-	return "registry.invalid/" + w.Name + ":" + cmp.Or(version, "stable")
+	return Registry + w.Name + ":" + cmp.Or(version, "stable")
 }
 
 // Count returns how many of the pods that existed at a time meet a condition.
@@ -161,7 +172,20 @@ func (w *Workload) Count(at schema.Time, meets func(*Pod) bool) int {
 
 // Replicas returns how many pods were wanted at a time.
 func (w *Workload) Replicas(at schema.Time) int {
-	return int(known(w.States.Number("replicas", at), float64(w.Count(at, func(*Pod) bool { return true }))))
+	return int(known(w.States.Number("replicas", at), float64(w.Existing(at))))
+}
+
+// Existing returns how many pods there were at a time.
+func (w *Workload) Existing(at schema.Time) int {
+	return w.Count(at, func(*Pod) bool { return true })
+}
+
+// Runs reports whether a pod is of the revision.
+func (r Revision) Runs(p *Pod) bool { return p.Revision().Name == r.Name }
+
+// ReadyOf returns how many pods of a revision were ready at a time.
+func (w *Workload) ReadyOf(r Revision, at schema.Time) int {
+	return w.Count(at, func(p *Pod) bool { return r.Runs(p) && p.Ready(at) })
 }
 
 // Ready returns how many pods were ready at a time.
@@ -206,14 +230,18 @@ func (w *Workload) Setting(key string, at schema.Time) float64 {
 	return math.NaN()
 }
 
-// Limits returns the cores and bytes that each pod may use at a time, or NaN
-// where it has no limit.
-func (w *Workload) Limits(at schema.Time) (cores, bytes float64) {
-	limit := func(key string) float64 {
-		if v := w.Setting(key, at); v > 0 {
-			return v
-		}
-		return math.NaN()
+func (w *Workload) limit(key string, at schema.Time) float64 {
+	if v := w.Setting(key, at); v > 0 {
+		return v
 	}
-	return limit(SettingCPU) / 1000, limit(SettingMemory) * (1 << 20)
+	return math.NaN()
 }
+
+// CPULimit returns the cores that each pod may use at a time, or NaN if it has no limit.
+func (w *Workload) CPULimit(at schema.Time) float64 { return w.limit(settingCPU, at) / 1000 }
+
+// Cores returns what a pod's share of CPU is a share of: its limit, or else its host.
+func (w *Workload) Cores(at schema.Time) float64 { return known(w.CPULimit(at), HostCores) }
+
+// MemoryLimit returns the bytes that each pod may use at a time, or NaN if it has no limit.
+func (w *Workload) MemoryLimit(at schema.Time) float64 { return w.limit(settingMemory, at) * (1 << 20) }

@@ -1,9 +1,11 @@
 package logql
 
 import (
+	"math"
 	"strings"
 	"testing"
 
+	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/rcabench/rcabench/schema"
@@ -20,7 +22,7 @@ func testLogs() *Logs {
 		b.Logs = append(b.Logs, schema.Log{Time: schema.Time(i+1) * 1e6, Node: "cart", Level: "info", Message: message})
 	}
 	b.Logs[3].Node, b.Logs[3].TraceID = "cart-db", "abc"
-	return Load(b)
+	return Load(b, nil, nil)
 }
 
 // kept gives the numbers of the lines that each query keeps.
@@ -49,18 +51,27 @@ var kept = map[string]string{
 	`{job=~".+"} | logfmt | msg > 1`:                 "12",
 	`{job=~".+"} | logfmt | msg > 1 | __error__=""`:  "",
 
-	`{job=~".+"} | logfmt | status=200 or status=503`:                      "12",
-	`{job=~".+"} | logfmt | status>0, took<1s`:                             "2",
-	`{job=~".+"} | logfmt | status>0 took>1s`:                              "1",
-	`{job=~".+"} | logfmt | (msg="done" or job="cart-db") and status!=""`:  "2",
-	`{job=~".+"} | json`:                                                   "1234",
-	`{job=~".+"} | json | __error__=""`:                                    "3",
-	`{job=~".+"} | json | drop __error__ | __error__=""`:                   "1234",
-	`{job=~".+"} | json | keep msg | job="" | __error__=""`:                "3",
-	`{job=~".+"} | json | http_status=500 and http_ok="false" and list=""`: "3",
-	`{job=~".+"} | json code="http.status", msg | code=500 | msg=~"no.*"`:  "3",
-	`{job=~".+"} | regexp "after (?P<ms>[0-9]+)" | ms < 31`:                "4",
-	`{job=~".+"} | pattern="" |= "ERROR"`:                                  "4",
+	`{job=~".+"} | logfmt | status=200 or status=503`:                                  "12",
+	`{job=~".+"} | logfmt | status>0, took<1s`:                                         "2",
+	`{job=~".+"} | logfmt | status>0 took>1s`:                                          "1",
+	`{job=~".+"} | logfmt | (msg="done" or job="cart-db") and status!=""`:              "2",
+	`{job=~".+"} | json`:                                                               "1234",
+	`{job=~".+"} | json | __error__=""`:                                                "3",
+	`{job=~".+"} | json | drop __error__ | __error__=""`:                               "1234",
+	`{job=~".+"} | json | keep msg | job="" | __error__=""`:                            "3",
+	`{job=~".+"} | json | http_status=500 and http_ok="false" and list=""`:             "3",
+	`{job=~".+"} | json code="http.status", msg | code=500 | msg=~"no.*"`:              "3",
+	`{job=~".+"} | regexp "after (?P<ms>[0-9]+)" | ms < 31`:                            "4",
+	`{job=~".+"} | pattern "<_> after <ms> ms" | ms=30`:                                "4",
+	`{job=~".+"} |> "level=<_> took=<_>"`:                                              "12",
+	`{job=~".+"} !> "<_>status=200"`:                                                   "234",
+	`{job=~".+"} | detected_level="info" | logfmt | status > 0.5kB`:                    "2",
+	`{job=~".+"} | logfmt | label_format code=status | code=503 | status=""`:           "2",
+	`{job=~".+"} | logfmt | label_format a="{{upper .msg}}!" | a="DONE!"`:              "2",
+	`{job=~".+"} | logfmt | line_format "{{.msg | trunc 4}}/{{.took}}" |= "slow/1.5s"`: "1",
+	`{job=~".+"} | line_format "{{if contains \"db\" __line__}}x{{end}}" |= "x"`:       "3",
+	`{job=~".+"} | line_format "{{printf \"%999999d\" 1}}" | __error__=""`:             "",
+	`{job=~".+"} | pattern="" |= "ERROR"`:                                              "4",
 }
 
 func TestPipelines(t *testing.T) {
@@ -99,31 +110,61 @@ func TestMetricQueries(t *testing.T) {
 	}
 }
 
+func TestUnwrappedRanges(t *testing.T) {
+	for text, want := range map[string]float64{
+		`sum_over_time({job="cart"} | logfmt status | unwrap status [10s])`:                     703,
+		`rate({job="cart"} | logfmt status | unwrap status [10s])`:                              70.3,
+		`max_over_time({job="cart"} | logfmt | unwrap duration(took) [10s]) by (job)`:           1.5,
+		`avg_over_time({job="cart"} | logfmt | unwrap duration(took) [10s]) by ()`:              0.76,
+		`last_over_time({job="cart"}[10s] | logfmt | unwrap status | __error__="") by (job)`:    503,
+		`quantile_over_time(.5, {job="cart"} | logfmt | unwrap bytes(status) [10s]) by (level)`: 351.5,
+	} {
+		q, err := Parse(text)
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		ranges, err := testLogs().Measure(t.Context(), q, []int64{5000})
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		series := ranges(&labels.Matcher{Value: q.PromQL})
+		if len(series) != 1 || math.Abs(series[0].Points()[0].F-want) > 1e-9 {
+			t.Errorf("%s: got %v, want %v", text, series, want)
+		}
+	}
+}
+
 var refused = map[string]string{
-	``:                                       "parse error",
-	`{}`:                                     "an empty value",
-	`{a=~".*"}`:                              "an empty value",
-	`{a="b"`:                                 "line 1, col 7",
-	`{a='b'}`:                                "line 1, col 4",
-	`{a=~"("}`:                               "missing closing )",
-	`{a="b"} |~ "\d"`:                        "backticks",
-	`{a="b"} | line_format "x"`:              "line_format is not supported",
-	`{a="b"} | decolorize`:                   "decolorize is not supported",
-	`{a="b"} | pattern "<_>"`:                "pattern is not supported",
-	`{a="b"} |> "<_>"`:                       "|> is not supported",
-	`{a="b"} | logfmt --strict`:              "--strict is not supported",
-	`{a="b"} |= ip("::1")`:                   "ip is not supported",
-	`{a="b"} | json x="list[0]"`:             "not supported",
-	`{a="b"} | size > 20MB`:                  "not supported",
-	`{a="b"} | c > "d"`:                      "cannot take a string",
-	`{a="b"} | c=1 or d=2 and e=3`:           "needs parentheses",
-	`{a="b"} | regexp "x"`:                   "named group",
-	`sum({a="b"})`:                           "count them first",
-	`rate({a="b"})`:                          "parse error",
-	`rate({a="b"}[0s])`:                      "from 1ms",
-	`rate({a="b"}[5parsecs])`:                "unknown unit",
-	`rate({a="b"} | unwrap c [1m])`:          "unwrap is not supported",
-	`avg_over_time({a="b"} | unwrap c [1m])`: "avg_over_time is not supported",
+	``:                             "parse error",
+	`{}`:                           "an empty value",
+	`{a=~".*"}`:                    "an empty value",
+	`{a="b"`:                       "line 1, col 7",
+	`{a='b'}`:                      "line 1, col 4",
+	`{a=~"("}`:                     "missing closing )",
+	`{a="b"} |~ "\d"`:              "backticks",
+	`{a="b"} | decolorize`:         "decolorize is not supported",
+	`{a="b"} | logfmt --strict`:    "--strict is not supported",
+	`{a="b"} |= ip("::1")`:         "ip is not supported",
+	`{a="b"} | json x="list[0]"`:   "not supported",
+	`{a="b"} | c > "d"`:            "cannot take a string",
+	`{a="b"} | c=1 or d=2 and e=3`: "needs parentheses",
+	`{a="b"} | regexp "x"`:         "named group",
+	`sum({a="b"})`:                 "count them first",
+	`rate({a="b"})`:                "parse error",
+	`rate({a="b"}[0s])`:            "from 1ms",
+	`rate({a="b"}[5parsecs])`:      "unknown unit",
+
+	`{a="b"} | pattern "<_>"`:                          "named capture",
+	`{a="b"} | pattern "<a><b>"`:                       "between two captures",
+	`{a="b"} | size > 20parsecs`:                       "not supported",
+	`{a="b"} | unwrap c`:                               "a function around it",
+	`avg_over_time({a="b"}[1m])`:                       "needs | unwrap",
+	`count_over_time({a="b"} | unwrap c [1m])`:         "takes no unwrap",
+	`rate({a="b"}[1m]) by (a)`:                         "takes no grouping",
+	`quantile_over_time(2, {a="b"} | unwrap c [1m])`:   "from 0 to 1",
+	`{a="b"} | line_format "{{range 999999}}x{{end}}"`: "is not supported in a template",
+	`{a="b"} | line_format "{{js (js .a)}}"`:           "js is not supported",
+	`{a="b"} | line_format "{{.a"`:                     "unclosed action",
 
 	strings.Repeat("(", maxNesting+1):     "nested",
 	strings.Repeat("1+", maxTokens) + "1": "words and symbols",
@@ -152,7 +193,7 @@ func FuzzLogQL(f *testing.F) {
 		}
 		b := &schema.Bundle{}
 		b.Logs = []schema.Log{{Time: 1e6, Node: "cart", Message: line}}
-		logs := Load(b)
+		logs := Load(b, nil, nil)
 		if !q.IsMetric() {
 			err := logs.Scan(t.Context(), q, 0, 1e10, true, func(e Entry) bool {
 				if e.Line != line {

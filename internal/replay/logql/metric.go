@@ -30,15 +30,31 @@ type Query struct {
 	lines *filter
 	// PromQL is a metric query with each range, such as rate({...}[5m]), replaced
 	// by the name of a metric that Logs.Measure provides.
-	PromQL  string
-	ranges  []measure
-	byTrace bool
+	PromQL string
+	ranges []measure
+	// grouped are the labels that it groups by. A series keeps no other metadata.
+	grouped []string
 }
 
 type measure struct {
 	filter
 	width, offset    time.Duration
 	bytes, perSecond bool
+	// summary is nil where the lines' amounts are added up.
+	summary  func([]float64) float64
+	grouping *grouping
+}
+
+// Selectors returns the stream selectors of q.
+func (q *Query) Selectors() [][]*labels.Matcher {
+	if q.lines != nil {
+		return [][]*labels.Matcher{q.lines.selector}
+	}
+	var all [][]*labels.Matcher
+	for _, m := range q.ranges {
+		all = append(all, m.selector)
+	}
+	return all
 }
 
 // IsMetric reports whether q yields numbers.
@@ -57,6 +73,9 @@ func Parse(text string) (*Query, error) {
 	if e.First.Logs != nil && len(e.Rest) == 0 {
 		f, err := compile(e.First.Logs)
 		q.lines = &f
+		if f.unwraps {
+			err = errors.New("unwrap needs a function around it, as in avg_over_time({...} | unwrap took [5m])")
+		}
 		return q, err
 	}
 	q.PromQL, err = q.translate(e)
@@ -86,7 +105,9 @@ func (q *Query) translate(e *expression) (string, error) {
 }
 
 func (q *Query) list(word string, n names) string {
-	q.byTrace = q.byTrace || word == "by" && slices.Contains(n.Names, traceLabel)
+	if word == "by" {
+		q.grouped = append(q.grouped, n.Names...)
+	}
 	return word + " (" + strings.Join(n.Names, ", ") + ")"
 }
 
@@ -131,8 +152,25 @@ func (q *Query) addRange(r *rangeCall) (string, error) {
 	if width == 0 || time.Duration(max(width, offset)) > maxRange {
 		return "", errors.New("a range runs from 1ms to 10y, and an offset up to 10y")
 	}
-	q.ranges = append(q.ranges, measure{f, time.Duration(width), time.Duration(offset),
-		strings.HasPrefix(r.Function, "bytes"), strings.HasSuffix(r.Function, "rate")})
+	quantile, _ := readNumber(r.Quantile)
+	m := measure{
+		filter: f, width: time.Duration(width), offset: time.Duration(offset), summary: summary(r.Function, quantile), grouping: r.Grouping,
+		bytes: strings.HasPrefix(r.Function, "bytes"), perSecond: strings.HasSuffix(r.Function, "rate"),
+	}
+	ofValues := m.summary != nil || r.Function == "sum_over_time"
+	switch {
+	case (r.Quantile != "") != (r.Function == "quantile_over_time") || quantile > 1:
+		return "", errors.New("only quantile_over_time starts with a number, which runs from 0 to 1")
+	case ofValues && !f.unwraps:
+		return "", fmt.Errorf("%s needs | unwrap LABEL", r.Function)
+	case f.unwraps && !ofValues && r.Function != "rate":
+		return "", fmt.Errorf("%s takes no unwrap", r.Function)
+	case r.Grouping != nil && m.summary == nil:
+		return "", fmt.Errorf("%s takes no grouping: put sum by (...) around it", r.Function)
+	case r.Grouping != nil:
+		q.list(r.Grouping.Word, r.Grouping.Labels)
+	}
+	q.ranges = append(q.ranges, m)
 	return rangeName(len(q.ranges) - 1), nil
 }
 
@@ -145,20 +183,20 @@ func (l *Logs) Measure(ctx context.Context, q *Query, timesMS []int64) (scrape.S
 	byName := map[string][]scrape.Series{}
 	series, points := 0, 0
 	for i, m := range q.ranges {
-		groups, err := l.group(ctx, m, q.byTrace, timesMS)
+		groups, err := l.group(ctx, m, q.grouped, timesMS)
 		if err != nil {
 			return nil, err
 		}
 		series += len(groups)
 		for _, g := range groups {
-			values := g.measure(m, timesMS)
+			values := g.measure(ctx, m, timesMS)
 			if points += len(values); series > maxSeries || points > maxPoints {
 				return nil, errTooMany
 			}
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			byName[rangeName(i)] = append(byName[rangeName(i)], scrape.Series{Metric: g.labels, Points: func() []promql.FPoint { return values }})
+			byName[rangeName(i)] = append(byName[rangeName(i)], scrape.Series{Metric: g.labels, Read: scrape.Stored(func() []promql.FPoint { return values })})
 		}
 	}
 	return func(name ...*labels.Matcher) []scrape.Series { return byName[name[0].Value] }, nil
@@ -171,7 +209,8 @@ type group struct {
 	labels labels.Labels
 	ns     []int64
 	// totals[i] is the lines or bytes before line i.
-	totals []float64
+	totals  []float64
+	amounts []float64
 }
 
 // window returns the start and, just past it, the end of the range that ends at ms.
@@ -180,20 +219,25 @@ func (m measure) window(ms int64) (fromNS, toNS int64) {
 	return toNS - int64(m.width), toNS
 }
 
-func (l *Logs) group(ctx context.Context, m measure, byTrace bool, timesMS []int64) (groups []*group, failure error) {
+func (l *Logs) group(ctx context.Context, m measure, grouped []string, timesMS []int64) (groups []*group, failure error) {
 	from, _ := m.window(timesMS[0])
 	_, to := m.window(timesMS[len(timesMS)-1])
 	known := map[string]*group{}
 	var key []byte
-	err := l.scan(ctx, m.filter, from, to, false, func(r row, set *labels.Builder) bool {
-		if kind := set.Get(errorLabel); kind != "" {
+	err := l.scan(ctx, m.filter, from, to, false, func(r row, e *entry) bool {
+		if kind := e.Get(errorLabel); kind != "" {
 			failure = fmt.Errorf(`pipeline error: %s for a line of %s (add | __error__="" to skip such lines)`, kind, l.streams[r.stream])
 			return false
 		}
-		if !byTrace {
-			set.Del(traceLabel)
+		e.metadata.Range(func(label labels.Label) {
+			if !slices.Contains(grouped, label.Name) {
+				e.Del(label.Name)
+			}
+		})
+		found := e.Labels()
+		if by := m.grouping; by != nil {
+			found = found.MatchLabels(by.Word == "by", by.Labels.Names...)
 		}
-		found := set.Labels()
 		key = found.Bytes(key)
 		g := known[string(key)]
 		if g == nil {
@@ -202,8 +246,11 @@ func (l *Logs) group(ctx context.Context, m measure, byTrace bool, timesMS []int
 		}
 		amount := 1.0
 		if m.bytes {
-			amount = float64(len(r.line))
+			amount = float64(len(e.text))
+		} else if m.unwraps {
+			amount = e.value
 		}
+		g.amounts = append(g.amounts, amount)
 		g.ns, g.totals = append(g.ns, r.ns), append(g.totals, g.totals[len(g.ns)]+amount)
 		return len(groups) <= maxSeries
 	})
@@ -211,16 +258,19 @@ func (l *Logs) group(ctx context.Context, m measure, byTrace bool, timesMS []int
 	return groups, cmp.Or(err, failure)
 }
 
-func (g *group) measure(m measure, timesMS []int64) []promql.FPoint {
+func (g *group) measure(ctx context.Context, m measure, timesMS []int64) []promql.FPoint {
 	var points []promql.FPoint
 	for _, ms := range timesMS {
 		from, to := m.window(ms)
 		first, _ := slices.BinarySearch(g.ns, from)
 		past, _ := slices.BinarySearch(g.ns, to)
-		if first == past {
+		if first == past || ctx.Err() != nil {
 			continue
 		}
 		v := g.totals[past] - g.totals[first]
+		if m.summary != nil {
+			v = m.summary(g.amounts[first:past])
+		}
 		if m.perSecond {
 			v /= m.width.Seconds()
 		}

@@ -42,12 +42,14 @@ type operand struct {
 }
 
 type rangeCall struct {
-	Function string `parser:"@('count_over_time' | 'rate' | 'bytes_over_time' | 'bytes_rate') '('"`
+	Function string `parser:"@('count_over_time' | 'rate' | 'bytes_over_time' | 'bytes_rate' | 'sum_over_time' | 'avg_over_time' | 'min_over_time' | 'max_over_time' | 'first_over_time' | 'last_over_time' | 'stdvar_over_time' | 'stddev_over_time' | 'quantile_over_time') '('"`
+	Quantile string `parser:"(@Number ',')?"`
 	// The range may follow the selector or the whole pipeline.
-	Logs   pipeline `parser:"(@@ | '(' @@ ')')"`
-	Range  string   `parser:"'[' @Quantity ']'"`
-	Offset string   `parser:"('offset' @Quantity)?"`
-	Stages []stage  `parser:"@@* ')'"`
+	Logs     pipeline  `parser:"(@@ | '(' @@ ')')"`
+	Range    string    `parser:"'[' @Quantity ']'"`
+	Offset   string    `parser:"('offset' @Quantity)?"`
+	Stages   []stage   `parser:"@@* ')'"`
+	Grouping *grouping `parser:"@@?"`
 }
 
 type aggregate struct {
@@ -78,19 +80,34 @@ type pipeline struct {
 
 type stage struct {
 	Line *struct {
-		Operator string   `parser:"@('|=' | '!=' | '|~' | '!~')"`
+		Operator string   `parser:"@('|=' | '!=' | '|~' | '!~' | '|>' | '!>')"`
 		Texts    []string `parser:"@String ('or' @String)*"`
 	} `parser:"@@"`
 	Piped *piped `parser:"| '|' @@"`
 }
 
 type piped struct {
-	Parser  string     `parser:"  @('json' | 'logfmt')"`
-	Fields  []field    `parser:"  (@@ (',' @@)*)?"`
-	Regexp  *string    `parser:"| 'regexp' @String"`
-	Trim    string     `parser:"| @('drop' | 'keep')"`
-	Trimmed []string   `parser:"  @Name (',' @Name)*"`
-	Filter  *condition `parser:"| @@"`
+	Parser  string        `parser:"  @('json' | 'logfmt')"`
+	Fields  []field       `parser:"  (@@ (',' @@)*)?"`
+	Regexp  *string       `parser:"| 'regexp' @String"`
+	Pattern *string       `parser:"| (?= 'pattern' String) 'pattern' @String"`
+	Format  *string       `parser:"| 'line_format' @String"`
+	Formats []labelFormat `parser:"| 'label_format' @@ (',' @@)*"`
+	Unwrap  *unwrap       `parser:"| 'unwrap' @@"`
+	Trim    string        `parser:"| @('drop' | 'keep')"`
+	Trimmed []string      `parser:"  @Name (',' @Name)*"`
+	Filter  *condition    `parser:"| @@"`
+}
+
+type labelFormat struct {
+	Label    string  `parser:"@Name '='"`
+	Template *string `parser:"( @String"`
+	From     string  `parser:"| @Name )"`
+}
+
+type unwrap struct {
+	Conversion string `parser:"((?= Name '(') @('duration' | 'duration_seconds' | 'bytes') '('"`
+	Label      string `parser:"@Name ')' | @Name)"`
 }
 
 type field struct {
@@ -122,7 +139,7 @@ var grammar = sync.OnceValue(func() *participle.Parser[expression] {
 			{Name: "Space", Pattern: `\s+|#[^\n]*`},
 			{Name: "String", Pattern: "\"(?:\\\\.|[^\"\\\\])*\"|`[^`]*`"},
 			{Name: "Quantity", Pattern: `(?:\d+(?:\.\d+)?[a-zA-Zµ]+)+`},
-			{Name: "Number", Pattern: `\d+(?:\.\d+)?`},
+			{Name: "Number", Pattern: `\d*\.?\d+`},
 			{Name: "Name", Pattern: `[a-zA-Z_]\w*`},
 			{Name: "Symbol", Pattern: `\|[=~>]|![=~>]|=[=~]|[<>]=|--[a-z-]+|[-+*/%^=<>|,(){}\[\]]`},
 		})))
@@ -138,13 +155,11 @@ func unquote(t lexer.Token) (lexer.Token, error) {
 }
 
 // unsupported is the rest of LogQL.
-var unsupported = strings.Fields(`line_format label_format pattern unpack decolorize unwrap ip label_replace
-	absent_over_time sum_over_time avg_over_time min_over_time max_over_time first_over_time last_over_time
-	stdvar_over_time stddev_over_time quantile_over_time rate_counter approx_topk group_left group_right
-	|> !> --strict --keep-empty`)
+var unsupported = strings.Fields(`unpack decolorize ip label_replace absent_over_time rate_counter approx_topk
+	group_left group_right --strict --keep-empty`)
 
-const supported = "this replay has selectors, line filters, json, logfmt, regexp, drop, keep, label filters, " +
-	"count_over_time, rate, bytes_over_time, bytes_rate, aggregations and arithmetic"
+const supported = "this replay has selectors, line filters, json, logfmt, regexp, pattern, line_format, label_format, " +
+	"drop, keep, label filters, unwrap, the functions of a range, aggregations and arithmetic"
 
 func parse(text string) (*expression, error) {
 	tokens, err := grammar().Lex("", strings.NewReader(text))

@@ -8,9 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-logfmt/logfmt"
 	"github.com/prometheus/prometheus/model/labels"
@@ -21,14 +19,26 @@ import (
 // errorLabel marks a line that a stage could not read. The line is kept.
 const errorLabel = "__error__"
 
-// A step is a compiled stage. It reports whether the line goes on, and may
-// change its labels.
-type step func(line string, set *labels.Builder) bool
+// An entry is a line on its way through a pipeline, with its labels.
+type entry struct {
+	*labels.Builder
+	text     string
+	ns       int64
+	metadata labels.Labels
+	// value is set by unwrap.
+	value float64
+}
 
-// A filter is a compiled pipeline.
+// A step is a compiled stage. It reports whether the line goes on, and may change it.
+type step func(*entry) bool
+
+// A filter is a compiled pipeline. It serves one scan at a time.
 type filter struct {
 	selector []*labels.Matcher
 	steps    []step
+	// textual is how many of the first steps read no labels.
+	textual int
+	unwraps bool
 }
 
 func compile(p *pipeline, more ...stage) (f filter, err error) {
@@ -47,6 +57,17 @@ func compile(p *pipeline, more ...stage) (f filter, err error) {
 		switch {
 		case s.Line != nil:
 			next, err = lineFilter(s.Line.Operator, s.Line.Texts)
+			if f.textual == len(f.steps) {
+				f.textual++
+			}
+		case s.Piped.Pattern != nil:
+			next, err = patternParser(*s.Piped.Pattern)
+		case s.Piped.Format != nil:
+			next, err = lineFormatter(*s.Piped.Format)
+		case s.Piped.Formats != nil:
+			next, err = labelFormatter(s.Piped.Formats)
+		case s.Piped.Unwrap != nil:
+			next, f.unwraps = unwrapper(s.Piped.Unwrap), true
 		case s.Piped.Parser != "":
 			next, err = fieldParser(s.Piped.Parser, s.Piped.Fields)
 		case s.Piped.Regexp != nil:
@@ -85,19 +106,29 @@ func lineFilter(operator string, texts []string) (step, error) {
 			}
 			test = pattern.MatchString
 		}
+		if operator[1] == '>' {
+			p, err := parsePattern(text)
+			if err != nil {
+				return nil, err
+			}
+			test = func(line string) bool {
+				_, fits := p.captures(line)
+				return fits
+			}
+		}
 		tests = append(tests, test)
 	}
-	return func(line string, _ *labels.Builder) bool {
-		return slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(line) }) == (operator[0] == '|')
+	return func(e *entry) bool {
+		return slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(e.text) }) == (operator[0] == '|')
 	}, nil
 }
 
 // extract adds a parsed field, beside any label that already has its name.
-func extract(set *labels.Builder, name, value string) {
-	if set.Get(name) != "" {
+func (e *entry) extract(name, value string) {
+	if e.Get(name) != "" {
 		name += "_extracted"
 	}
-	set.Set(name, value)
+	e.Set(name, value)
 }
 
 func fieldParser(format string, wanted []field) (step, error) {
@@ -106,19 +137,19 @@ func fieldParser(format string, wanted []field) (step, error) {
 			return nil, fmt.Errorf(`the path %q is not supported (want names and dots, such as "response.status")`, f.Path)
 		}
 	}
-	return func(line string, set *labels.Builder) bool {
+	return func(e *entry) bool {
 		fields := map[string]string{}
 		if format == "logfmt" {
-			readLogfmt(line, fields)
-		} else if !readJSON(line, fields) {
-			set.Set(errorLabel, "JSONParserErr")
+			readLogfmt(e.text, fields)
+		} else if !readJSON(e.text, fields) {
+			e.Set(errorLabel, "JSONParserErr")
 		}
 		for _, f := range wanted {
-			extract(set, f.Label, fields[scrape.Name(cmp.Or(f.Path, f.Label))])
+			e.extract(f.Label, fields[scrape.Name(cmp.Or(f.Path, f.Label))])
 		}
 		if len(wanted) == 0 {
 			for _, name := range slices.Sorted(maps.Keys(fields)) {
-				extract(set, name, fields[name])
+				e.extract(name, fields[name])
 			}
 		}
 		return true
@@ -167,10 +198,10 @@ func regexpParser(text string) (step, error) {
 	if strings.Join(names, "") == "" {
 		return nil, errors.New("regexp needs a named group, such as (?P<status>[0-9]+)")
 	}
-	return func(line string, set *labels.Builder) bool {
-		for i, value := range pattern.FindStringSubmatch(line) {
+	return func(e *entry) bool {
+		for i, value := range pattern.FindStringSubmatch(e.text) {
 			if names[i] != "" {
-				extract(set, scrape.Name(names[i]), value)
+				e.extract(scrape.Name(names[i]), value)
 			}
 		}
 		return true
@@ -178,10 +209,10 @@ func regexpParser(text string) (step, error) {
 }
 
 func trimmer(keep bool, names []string) step {
-	return func(_ string, set *labels.Builder) bool {
-		set.Labels().Range(func(l labels.Label) {
+	return func(e *entry) bool {
+		e.Labels().Range(func(l labels.Label) {
 			if slices.Contains(names, l.Name) != keep && (!keep || l.Name != errorLabel) {
-				set.Del(l.Name)
+				e.Del(l.Name)
 			}
 		})
 		return true
@@ -204,8 +235,8 @@ func (c *condition) compile() (step, error) {
 		}
 		steps = append(steps, s)
 	}
-	return func(line string, set *labels.Builder) bool {
-		return slices.ContainsFunc(steps, func(s step) bool { return s(line, set) == either }) == either
+	return func(e *entry) bool {
+		return slices.ContainsFunc(steps, func(s step) bool { return s(e) == either }) == either
 	}, nil
 }
 
@@ -215,29 +246,28 @@ func (p *predicate) compile() (step, error) {
 	}
 	if p.Text != nil {
 		m, err := Matcher(p.Label, p.Operator, *p.Text)
-		return func(_ string, set *labels.Builder) bool { return m.Matches(set.Get(p.Label)) }, err
+		return func(e *entry) bool { return m.Matches(e.Get(p.Label)) }, err
 	}
-	read := func(s string) (float64, error) { return strconv.ParseFloat(s, 64) }
-	if p.Duration != "" {
-		read = func(s string) (float64, error) {
-			d, err := time.ParseDuration(s)
-			return float64(d), err
-		}
+	read := readNumber
+	if strings.HasSuffix(strings.ToLower(p.Duration), "b") {
+		read = readBytes
+	} else if p.Duration != "" {
+		read = readSeconds
 	}
 	limit, err := read(p.Number + p.Duration)
 	if err != nil || strings.Contains(p.Operator, "~") {
-		return nil, fmt.Errorf("%s %s %s is not supported (want a quoted string, or a comparison with a number or a duration such as 250ms)", p.Label, p.Operator, p.Number+p.Duration)
+		return nil, fmt.Errorf("%s %s %s is not supported (want a quoted string, or a comparison with a number, a duration such as 250ms or a size such as 2MB)", p.Label, p.Operator, p.Number+p.Duration)
 	}
 	has := func(sign string) bool { return strings.Contains(p.Operator, sign) }
 	below, equal, above := has("<") || has("!"), has("=") && !has("!"), has(">") || has("!")
-	return func(_ string, set *labels.Builder) bool {
-		text := set.Get(p.Label)
+	return func(e *entry) bool {
+		text := e.Get(p.Label)
 		if text == "" {
 			return false
 		}
 		v, err := read(text)
 		if err != nil {
-			set.Set(errorLabel, "LabelFilterErr")
+			e.Set(errorLabel, "LabelFilterErr")
 			return true
 		}
 		return v < limit && below || v == limit && equal || v > limit && above

@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/promql"
 
+	"github.com/rcabench/rcabench/internal/replay/cluster"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -22,9 +24,8 @@ const (
 	nameLabel = model.MetricNameLabel
 	// Up is the name of the series that says whether a target could be scraped.
 	Up = "up"
-	// instancePrefix sets one instance's series apart from its node's of the same
-	// name, which a sum would otherwise count twice.
-	instancePrefix  = "instance_"
+	// Alerts is the name of the series that say when alerts fired.
+	Alerts          = "ALERTS"
 	defaultInterval = 15 * time.Second
 	maxAlertPoints  = 10_000
 )
@@ -49,9 +50,21 @@ func Target(node, instance string, more ...string) labels.Labels {
 	return labels.FromStrings(append([]string{"instance", instance, "job", node, "service", node}, more...)...).WithoutEmpty()
 }
 
-// AlertLabels returns the labels that identify an alert.
-func AlertLabels(a schema.Alert) labels.Labels {
-	return Target(a.Node, "", model.AlertNameLabel, a.Name, "severity", a.Severity)
+// An Alert is one of the bundle's, with the labels that identify it.
+type Alert struct {
+	schema.Alert
+	Set labels.Labels
+}
+
+// With returns a set with those of the labels that it does not have yet.
+func With(set labels.Labels, more map[string]string) labels.Labels {
+	b := labels.NewBuilder(set)
+	for name, value := range more {
+		if !set.Has(name) {
+			b.Set(name, value)
+		}
+	}
+	return b.Labels()
 }
 
 // A source is a series of the bundle, with the name and labels that it is served by.
@@ -61,43 +74,115 @@ type source struct {
 	labels labels.Labels // without the name
 }
 
-// Load returns the store of a bundle, which must not change afterwards.
-func Load(b *schema.Bundle, alerts []schema.Alert) *Store {
-	s := &Store{Metadata: map[string]Metadata{}, families: map[string]*family{}, endMS: millis(b.Incident.End)}
-	sources := name(b.Metrics)
-	var steps []schema.Time
-	for _, src := range sources {
-		if len(src.Times) > 1 {
-			steps = append(steps, medianStep(src.Times))
+// Load returns the store of a bundle, which must not change afterwards. The stack
+// applies only if the bundle was simulated.
+func Load(b *schema.Bundle, c *cluster.Cluster, names *stack.Stack, alerts []Alert) *Store {
+	s := &Store{Metadata: map[string]Metadata{}, families: map[string]*family{}, endMS: millis(b.Incident.End), historyEnd: b.History.End}
+	if len(b.Exported) > 0 {
+		s.addExported(b.Exported)
+		s.addAlerts(alerts)
+		return s
+	}
+	s.Interval = s.usualStep(b.Metrics)
+	sources, simulated := name(b.Metrics), cluster.Simulated(b)
+	for i := range sources {
+		src := &sources[i]
+		if simulated {
+			fields := c.Fields(src.Node, src.Instance)
+			src.labels = With(src.labels, names.Labels.Expand(fields))
+			if src.name == Up {
+				src.labels = With(src.labels, names.UpLabels.Expand(fields))
+			}
 		}
-	}
-	s.Interval = defaultInterval
-	if len(steps) > 0 {
-		s.Interval = stats.NearestRank(steps, 0.5).Sub(0)
-	}
-	for _, src := range sources {
 		meta := Metadata{Type: "gauge", Help: "The series " + src.Name + ".", Unit: src.Unit}
 		if src.Unit == "" {
 			meta.Type = "unknown"
 		}
-		s.add(src.name, meta, src.labels, func() []promql.FPoint { return s.points(src.Times, src.Values) })
+		s.add(src.name, meta, s.recorded(src.Series, src.labels))
 	}
 	s.addUp(b.Topology, sources)
 	s.addAlerts(alerts)
+	if simulated {
+		s.addStack(b, c, names)
+	}
 	s.addCounters(sources)
 	return s
 }
 
+func (s *Store) recorded(from *schema.Series, set labels.Labels) Series {
+	points := sync.OnceValue(func() []promql.FPoint { return s.points(from.Times, from.Values) })
+	return Series{Metric: set, From: []*schema.Series{from}, Read: Stored(points)}
+}
+
+// addExported serves an import's series as its source had them.
+func (s *Store) addExported(series []schema.Series) {
+	s.Interval = s.usualStep(series)
+	for i, exported := range series {
+		meta := Metadata{Type: "gauge", Unit: exported.Unit}
+		if exported.Meaning.Statistic == schema.Total {
+			meta.Type = "counter"
+		}
+		s.add(exported.Name, meta, s.recorded(&series[i], labels.FromMap(exported.Labels)))
+	}
+	for _, name := range s.Names() {
+		if stem, ok := strings.CutSuffix(name, "_bucket"); ok {
+			delete(s.Metadata, name)
+			delete(s.Metadata, stem+"_count")
+			delete(s.Metadata, stem+"_sum")
+			s.Metadata[stem] = Metadata{Type: "histogram"}
+		}
+	}
+}
+
+// usualStep leaves out the history.
+func (s *Store) usualStep(all []schema.Series) time.Duration {
+	var steps []schema.Time
+	for _, series := range all {
+		if _, recent := s.cut(series.Times); len(recent) > 1 {
+			steps = append(steps, medianStep(recent))
+		}
+	}
+	if len(steps) == 0 {
+		return defaultInterval
+	}
+	return stats.NearestRank(steps, 0.5).Sub(0)
+}
+
+func (s *Store) cut(times []schema.Time) (history, recent []schema.Time) {
+	i, _ := slices.BinarySearch(times, s.historyEnd+1)
+	return times[:i], times[i:]
+}
+
+// partKeys are the labels by which a series covers a part of another.
+var partKeys = []string{schema.KeyRoute, schema.KeyZone, schema.KeyTenant, schema.KeyClient, schema.KeySize, schema.KeyVersion}
+
+// prefix sets a part's series apart from the whole's of the same name, which a sum
+// would otherwise count twice.
+func prefix(m schema.Series) string {
+	text := ""
+	if m.Instance != "" {
+		text = "instance_"
+	}
+	for _, key := range partKeys {
+		if m.Labels[key] != "" {
+			text += key + "_"
+		}
+	}
+	return text
+}
+
 func name(metrics []schema.Series) []source {
-	ofNodes, ofBoth := map[[2]string]bool{}, map[string]bool{}
+	// coarsest holds the shortest prefix of each node and name.
+	coarsest, overlaps := map[[2]string]string{}, map[[2]string]bool{}
 	for _, m := range metrics {
-		if m.Instance == "" {
-			ofNodes[[2]string{m.Node, m.Name}] = true
+		key := [2]string{m.Node, m.Name}
+		if known, seen := coarsest[key]; !seen || len(prefix(m)) < len(known) {
+			coarsest[key] = prefix(m)
 		}
 	}
 	for _, m := range metrics {
-		if m.Instance != "" && ofNodes[[2]string{m.Node, m.Name}] {
-			ofBoth[m.Name] = true
+		if prefix(m) != coarsest[[2]string{m.Node, m.Name}] {
+			overlaps[[2]string{m.Name, prefix(m)}] = true
 		}
 	}
 	var sources []source
@@ -108,8 +193,8 @@ func name(metrics []schema.Series) []source {
 			continue
 		}
 		src := source{Series: m, name: Name(m.Name)}
-		if m.Instance != "" && ofBoth[m.Name] {
-			src.name = instancePrefix + src.name
+		if overlaps[[2]string{m.Name, prefix(*m)}] {
+			src.name = prefix(*m) + src.name
 		}
 		set := labels.NewBuilder(Target(m.Node, m.Instance))
 		for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
@@ -130,10 +215,11 @@ func name(metrics []schema.Series) []source {
 	return sources
 }
 
-func (s *Store) add(name string, meta Metadata, set labels.Labels, points func() []promql.FPoint) {
+func (s *Store) add(name string, meta Metadata, series Series) {
 	s.Metadata[name] = meta
 	s.addLater(name, func() []Series {
-		return []Series{{labels.NewBuilder(set).Set(nameLabel, name).Labels(), sync.OnceValue(points)}}
+		series.Metric = labels.NewBuilder(series.Metric).Set(nameLabel, name).Labels()
+		return []Series{series}
 	})
 }
 
@@ -163,31 +249,34 @@ func (s *Store) addUp(t schema.Topology, sources []source) {
 		if slices.ContainsFunc(scraped, func(src source) bool { return src.name == Up }) {
 			continue
 		}
-		s.add(Up, meta, Target(target[0], target[1]), func() []promql.FPoint {
+		points := sync.OnceValue(func() []promql.FPoint {
 			var times []schema.Time
 			for _, src := range scraped {
 				times = append(times, src.Times...)
 			}
 			return s.ones(times)
 		})
+		s.add(Up, meta, Series{Metric: Target(target[0], target[1]), Read: Stored(points)})
 	}
 }
 
-func (s *Store) addAlerts(alerts []schema.Alert) {
-	firings := map[string][]schema.Alert{}
+func (s *Store) addAlerts(alerts []Alert) {
+	if s.families[Alerts] != nil {
+		return
+	}
+	firings := map[string][]Alert{}
 	for _, a := range alerts {
-		id := AlertLabels(a).String()
-		firings[id] = append(firings[id], a)
+		firings[a.Set.String()] = append(firings[a.Set.String()], a)
 	}
 	meta := Metadata{Type: "gauge", Help: "1 while the alert fires."}
 	for _, same := range firings {
-		set := labels.NewBuilder(AlertLabels(same[0])).Set("alertstate", "firing").Labels()
-		s.add("ALERTS", meta, set, func() []promql.FPoint { return s.firing(same) })
+		set := labels.NewBuilder(same[0].Set).Set("alertstate", "firing").Labels()
+		s.add(Alerts, meta, Series{Metric: set, Read: Stored(sync.OnceValue(func() []promql.FPoint { return s.firing(same) }))})
 	}
 }
 
 // firing marks the firings of one alert, which come in order of their start.
-func (s *Store) firing(alerts []schema.Alert) []promql.FPoint {
+func (s *Store) firing(alerts []Alert) []promql.FPoint {
 	var points []promql.FPoint
 	covered := int64(math.MinInt64)
 	for _, a := range alerts {
@@ -219,11 +308,7 @@ func (s *Store) ones(times []schema.Time) []promql.FPoint {
 // points marks a series stale at the first scrape that it misses, as Prometheus
 // does. Otherwise the last value of a dead instance would stand for five minutes.
 func (s *Store) points(times []schema.Time, values []float64) []promql.FPoint {
-	step := s.Interval.Milliseconds()
-	if len(times) > 2 {
-		step = millis(medianStep(times))
-	}
-	step = max(step, 1)
+	stepAt := s.steps(times)
 	points := make([]promql.FPoint, 0, len(times)+1)
 	for i, t := range times {
 		at, next := millis(t), s.endMS
@@ -232,11 +317,30 @@ func (s *Store) points(times []schema.Time, values []float64) []promql.FPoint {
 				continue
 			}
 		}
-		if points = append(points, promql.FPoint{T: at, F: values[i]}); next-at > step*3/2 {
+		points = append(points, promql.FPoint{T: at, F: values[i]})
+		if step := stepAt(t); next-at > step*3/2 {
 			points = append(points, stale(at+step))
 		}
 	}
 	return points
+}
+
+// steps returns how many milliseconds after a scrape of a series the next is due.
+func (s *Store) steps(times []schema.Time) func(schema.Time) int64 {
+	usual := func(times []schema.Time, otherwise time.Duration) int64 {
+		if len(times) > 2 {
+			return max(millis(medianStep(times)), 1)
+		}
+		return max(otherwise.Milliseconds(), 1)
+	}
+	history, recent := s.cut(times)
+	coarse, fine := usual(history, 2*time.Minute), usual(recent, s.Interval)
+	return func(t schema.Time) int64 {
+		if t <= s.historyEnd {
+			return coarse
+		}
+		return fine
+	}
 }
 
 func stale(at int64) promql.FPoint {
@@ -253,3 +357,12 @@ func medianStep(times []schema.Time) schema.Time {
 }
 
 func millis(t schema.Time) int64 { return int64(t) / 1000 }
+
+// Selector returns the PromQL that reads a node's series by its name in the bundle.
+func (s *Store) Selector(node, metric string, more map[string]string) string {
+	name := Name(metric)
+	if sliced := prefix(schema.Series{Labels: more}) + name; s.families[sliced] != nil {
+		name = sliced
+	}
+	return name + With(labels.FromStrings("service", node).WithoutEmpty(), more).String()
+}
