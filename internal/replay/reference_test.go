@@ -85,7 +85,11 @@ func compare(t *testing.T, b *schema.Bundle, queries []string) {
 	// as the steps of a subquery do.
 	b = query.Retime(b, func(at schema.Time) schema.Time { return at - at%1e6 - 250e3 })
 	c := serve(t, b)
-	remoteWrite(t, address, c.current.Load().metrics().Select())
+	read := strings.Join(queries, " ")
+	remoteWrite(t, address, slices.DeleteFunc(c.current.Load().metrics().Select(), func(s scrape.Series) bool {
+		name := s.Metric.Get("__name__")
+		return !strings.Contains(read, name) && !strings.HasSuffix(name, "_total")
+	}))
 	ours, theirs := officialClient(t, c.URL()), officialClient(t, address)
 
 	end := b.Incident.End.UTC().Add(-1100 * time.Millisecond)

@@ -40,6 +40,7 @@ func tiny() *schema.Bundle {
 func TestLoki(t *testing.T) {
 	c := serve(t, tiny())
 	const web = `{"instance":"web-0","job":"web","level":"info","service":"web"}`
+	const line = `{"detected_level":"info","instance":"web-0","job":"web","level":"info","service":"web"}`
 	check := func(path, kind, want, rows string, parameters ...string) {
 		t.Helper()
 		for _, method := range []string{"GET", "POST"} {
@@ -47,14 +48,14 @@ func TestLoki(t *testing.T) {
 			sameJSON(t, got, `{"status":"success","data":{"resultType":"`+kind+`","result":`+want+`,"stats":{"summary":{"totalEntriesReturned":`+rows+`}}}}`)
 		}
 	}
-	check("query_range", "streams", `[{"stream":`+web+`,"values":[["1767603660000000000","d"],["1767603610000000000","b"]]}]`, "2",
+	check("query_range", "streams", `[{"stream":`+line+`,"values":[["1767603660000000000","d"],["1767603610000000000","b"]]}]`, "2",
 		"query", `{service="web"}`, "limit", "2")
-	check("query_range", "streams", `[{"stream":`+web+`,"values":[["1767603600000000000","a"],["1767603610000000000","b"]]}]`, "2",
+	check("query_range", "streams", `[{"stream":`+line+`,"values":[["1767603600000000000","a"],["1767603610000000000","b"]]}]`, "2",
 		"query", `{service="web"}`, "direction", "FORWARD", "start", "1767603600000000000", "end", "2026-01-05T09:01:00Z")
-	check("query_range", "streams", `[{"stream":`+web+`,"values":[["1767603600000000000","a"],["1767603660000000000","d"]]}]`, "2",
+	check("query_range", "streams", `[{"stream":`+line+`,"values":[["1767603600000000000","a"],["1767603660000000000","d"]]}]`, "2",
 		"query", `{service="web"}`, "direction", "forward", "interval", "15s")
 	// An agent that asks ten minutes late for the last 45 seconds gets those of the recording.
-	check("query_range", "streams", `[{"stream":{"job":"api","level":"error","service":"api","trace_id":"00ab"},"values":[["1767603620000000000","c"]]}]`, "1",
+	check("query_range", "streams", `[{"stream":{"detected_level":"error","job":"api","level":"error","service":"api","trace_id":"00ab"},"values":[["1767603620000000000","c"]]}]`, "1",
 		"query", `{service="api"}`, "since", "45s", "end", "1767604260")
 	check("query_range", "streams", `[{"stream":{"job":"api","kind":"deployment","service":"api","source":"events"},"values":[["1767603605000000000","rolled out 2"]]}]`, "1",
 		"query", `{source="events"}`)

@@ -73,7 +73,7 @@ func readBack(t testing.TB, b *schema.Bundle, errs map[string][]float64) {
 		if !ok {
 			continue
 		} else if query == "" {
-			query = "histogram_quantile(0." + figure[1:] + ", irate(STEM_request_duration_seconds_bucket[30s]))"
+			query = "histogram_quantile(0." + figure[1:] + ", sum by (service, instance, peer, le) (irate(STEM_request_duration_seconds_bucket[30s])))"
 		}
 		if query = strings.ReplaceAll(query, "STEM", stem); answers[query] == nil {
 			v, warnings, _, err := p.QueryRange(t.Context(), query, v1.Range{Start: first.UTC(), End: b.Incident.End.UTC(), Step: 15 * time.Second})

@@ -177,9 +177,32 @@ func (p *Pod) findExits() []Exit {
 	if up, at := Latest(p.up, now); up == 0 && at >= started && p.Exists(now) && p.Phase(now) == "Running" {
 		last := p.exit(started, now)
 		last.Restarted = 0
+		if n := len(exits); n > 0 && p.silentSince(started) && p.States == nil {
+			last.Reason = exits[n-1].Reason
+		}
 		exits = append(exits, last)
 	}
 	return exits
+}
+
+func (p *Pod) silentSince(at schema.Time) bool {
+	lines := p.Lines()
+	return len(lines) == 0 || lines[len(lines)-1].Time < at
+}
+
+// Run returns when the container ran that is the current one at the end of the case,
+// or the previous one, and whether there is such a one. Both are the same in a crash loop.
+func (p *Pod) Run(previous bool) (schema.Window, bool) {
+	now := p.Workload.cluster.Now
+	started := p.Started(now)
+	_, ended := p.LastExit(now)
+	if p.Crashed(now) {
+		previous = p.silentSince(started) && started != p.Created()
+	}
+	if previous {
+		return schema.Window{Start: p.Started(started - 1), End: started - 1}, ended
+	}
+	return schema.Window{Start: started, End: math.MaxInt64}, true
 }
 
 // exit describes the end of the container that ran at some time between two starts.

@@ -19,15 +19,11 @@ func (o *Objects) Logs(pod Item, container string, previous bool) ([]schema.Log,
 	if container != "" && container != own {
 		return nil, fmt.Errorf("container %.100s is not valid for pod %s", container, pod.Name())
 	}
-	run, ended := schema.Window{End: math.MaxInt64}, false
+	run, found := schema.Window{End: math.MaxInt64}, !previous
 	if p := o.cluster.Pod(pod.Node, pod.Name()); p != nil {
-		last, ok := p.LastExit(o.cluster.Now)
-		run.Start, ended = p.Started(o.cluster.Now), ok
-		if previous && last.Restarted != 0 {
-			run = schema.Window{Start: p.Started(last.Restarted - 1), End: last.Restarted - 1}
-		}
+		run, found = p.Run(previous)
 	}
-	if previous && !ended {
+	if !found {
 		return nil, fmt.Errorf("previous terminated container %q in pod %q not found", own, pod.Name())
 	}
 	var lines []schema.Log

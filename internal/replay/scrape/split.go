@@ -130,9 +130,9 @@ func shareDurations(requests float64, parts []estimate, p50, p95, p99 float64) [
 		cells[0] = cell{requests: requests, durations: all}
 		return cells
 	}
-	first := slices.IndexFunc(all, func(share float64) bool { return share > 0 })
+	first := max(slices.IndexFunc(all, func(share float64) bool { return share > 0 }), 1)
 	last := slices.IndexFunc(all, func(share float64) bool { return share >= 1 })
-	if last < 0 {
+	if last < first {
 		last = len(all) - 1
 	}
 	wanted, masses := all.masses(first, last), make([][]float64, len(parts))
@@ -179,6 +179,9 @@ func (d distribution) masses(first, last int) []float64 {
 	masses := make([]float64, last-first+1)
 	for b := range masses {
 		masses[b] = max(d[first+b]-d[first+b-1], 0)
+	}
+	if first == 1 {
+		masses[0] = d[1] // It has those that took no time too.
 	}
 	return masses
 }
