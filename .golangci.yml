@@ -28,6 +28,8 @@ linters:
             - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/text
             - github.com/rcabench/rcabench/internal/version
+            - github.com/rcabench/rcabench/internal/logline
+            - github.com/rcabench/rcabench/internal/query/course
         adapter:
           list-mode: strict
           files: ["**/adapter/**", "**/internal/protocol/**", "!$test"]

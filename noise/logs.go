@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rcabench/rcabench/internal/query"
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -71,11 +71,12 @@ func lives(b *schema.Bundle) func(*schema.Log) schema.Window {
 		all := schema.Window{Start: b.Logs[0].Time, End: b.Logs[len(b.Logs)-1].Time}
 		return func(*schema.Log) schema.Window { return all }
 	}
+	templater := logline.NewTemplater(b.Format)
 	byKind := map[[2]string]*schema.Window{}
 	byLine := make(map[*schema.Log]*schema.Window, len(b.Logs))
 	for i := range b.Logs {
 		l := &b.Logs[i]
-		kind := [2]string{l.Instance, query.Template(*l)}
+		kind := [2]string{l.Instance, templater.Template(l)}
 		if byKind[kind] == nil {
 			byKind[kind] = &schema.Window{Start: l.Time}
 		}

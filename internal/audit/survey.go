@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/query/course"
 	"github.com/rcabench/rcabench/schema"
@@ -35,9 +36,9 @@ func newSurvey(b *schema.Bundle) *survey {
 			v.moves = append(v.moves, move{s, c, c.Farthest > c.Stages[0].From})
 		}
 	}
-	index := map[string]int{}
+	index, templater := map[string]int{}, logline.NewTemplater(2)
 	for i := range b.Logs {
-		kind := query.Template(b.Logs[i])
+		kind := templater.Template(&b.Logs[i])
 		if _, seen := index[kind]; !seen {
 			index[kind], v.kinds = len(v.kinds), append(v.kinds, nil)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -35,10 +36,13 @@ type folder struct {
 	weights map[*trace]float64
 }
 
-// newFolder takes the traces that q matches at any time, since those of the reference
-// window are wanted whatever its range.
-func newFolder(b *schema.Bundle, q schema.Query) folder {
-	f := folder{comparison: compare(b, q), register: newRegister(b.Topology), q: q, traces: matchTraces(b, timeless(q))}
+// newFolder takes the traces that q matches, and adds those outside its range, since the
+// reference window's are wanted too.
+func newFolder(b *schema.Bundle, q schema.Query, traces []*trace) folder {
+	if hasRange(q) {
+		traces = matchTraces(b, timeless(q))
+	}
+	f := folder{comparison: compare(b, q), register: newRegister(b.Topology), q: q, traces: traces}
 	if b.Format >= 2 {
 		f.weights = weigh(f.traces)
 	}
@@ -143,7 +147,7 @@ func (f folder) describe(folds []*fold, times func(tally) string) []string {
 			s += " (reference " + side(one.usual, f.referenceLength) + ")"
 		}
 		if one.message != "" {
-			s += ": " + excerpt(one.message, f.q.Text)
+			s += ": " + logline.Excerpt(one.message, f.q.Text)
 		}
 		return s
 	})
@@ -156,7 +160,7 @@ func (f folder) legend(times string) string {
 		s = "sampled spans, then the rate, shares and times of the requests that they stand for (by sample_rate): " + times + "."
 	}
 	if f.referenceLength > 0 {
-		s += " " + f.comparison.String()
+		s += " " + f.String()
 	}
 	if f.q.Status != "" || f.q.Text != "" {
 		s += " Only the traces that match are counted."
@@ -173,7 +177,7 @@ func ownTimes(t tally) string { return t.total.String() + " own " + micros(t.par
 // describeCalls folds the node's spans, and the calls to it, by the path that led
 // there. Groups are not split by path, so that each keeps enough spans to judge by.
 func describeCalls(b *schema.Bundle, q schema.Query, traces []*trace) []string {
-	f := newFolder(b, q)
+	f := newFolder(b, q, traces)
 	byPath := func(tr tree, s *schema.Span) string { return phraseOf(tr.path(s), s.Kind, text.Clip(s.Name, maxName)) }
 	label, by := byPath, "path"
 	if len(q.GroupBy) > 0 {
@@ -226,8 +230,8 @@ func (f folder) failuresBelow() []string {
 
 // describeGaps gives, for each caller and callee, the time that a call took beyond what
 // its server spent on it. Both are durations, so the nodes' clocks need not agree.
-func describeGaps(b *schema.Bundle, q schema.Query) []string {
-	f := newFolder(b, q)
+func describeGaps(b *schema.Bundle, q schema.Query, traces []*trace) []string {
+	f := newFolder(b, q, traces)
 	folds := f.fold(func(tr tree, s *schema.Span) string {
 		callee := s.Peer
 		if served := tr.served(s); served != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -28,7 +29,7 @@ func drawTrace(t *trace, budget int, withInstances bool) []string {
 	delete(request, keyEntry)
 	title := fmt.Sprintf("trace %s at %s, %d spans", t.id, clock(t.spans[0].Start), len(t.spans))
 	if withInstances {
-		title = phraseOf(title, text.Clip(pairs(request, " "), maxShown))
+		title = phraseOf(title, text.Clip(pairs(request, " "), maxList))
 	}
 	strokes := tr.strokes(tr.children[nil], 0, withInstances)
 	order := make([]int, len(strokes))
@@ -105,5 +106,5 @@ func outcome(s *schema.Span, us int64) string {
 	if !failed(s) {
 		return micros(float64(us))
 	}
-	return strings.TrimSpace(micros(float64(us)) + " FAILED " + excerpt(s.Message, ""))
+	return strings.TrimSpace(micros(float64(us)) + " FAILED " + logline.Excerpt(s.Message, ""))
 }

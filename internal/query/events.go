@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -112,7 +113,7 @@ func describeEvent(e schema.Event) string {
 	if team := details[schema.DetailTeam]; team != "" {
 		what += " by " + team
 	}
-	return phraseOf(during(e.Time, e.End), who, what) + ": " + excerpt(e.Message, "")
+	return phraseOf(during(e.Time, e.End), who, what) + ": " + logline.Excerpt(e.Message, "")
 }
 
 // describeDetails gives what the line of an event leaves out.
@@ -126,17 +127,17 @@ func describeDetails(e schema.Event) []string {
 	if len(details) > 0 {
 		lines = append(lines, "  "+pairs(details, " "))
 	}
-	if excerpt(e.Message, "") != e.Message {
-		lines = append(lines, quoted(clipMiddle(e.Message, maxMessage))...)
+	if logline.Excerpt(e.Message, "") != e.Message {
+		lines = append(lines, quoted(logline.ClipMiddle(e.Message, maxMessage))...)
 	}
-	return append(lines, quoted(clipMiddle(diff, 2*maxMessage))...)
+	return append(lines, quoted(logline.ClipMiddle(diff, 2*maxMessage))...)
 }
 
 // foldEvents gives one line to the events that differ only in numbers and names of pods.
 func foldEvents(b *schema.Bundle, events []schema.Event) []string {
-	t := newTemplater(b)
+	t := logline.NewTemplater(b.Format)
 	return each(groupBy(events, func(e schema.Event) string {
-		return t.key(&schema.Log{Instance: e.Instance, Level: reasonOf(e), Message: e.Message})
+		return t.Template(&schema.Log{Instance: e.Instance, Level: reasonOf(e), Message: e.Message})
 	}), func(alike []schema.Event) string {
 		line := describeEvent(alike[0])
 		if len(alike) > 1 {

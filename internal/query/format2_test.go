@@ -130,7 +130,7 @@ func TestQueriesReachFormat2(t *testing.T) {
 		"logs cart":                               {"Keys for where and group_by: instance, instance_zone, tenant, version, zone", "request failed … KeyError: 'cents' [4 lines]"},
 		"logs cart group_by=version":              {"\n  version=2 x50 (reference x25)\n", "\n  version=1 x100 (reference x150)\n"},
 		"logs cart level=error view=full":         {"cart-c tenant=acme\n  | request failed\n  | Traceback:\n  |   File \"price.py\", line 7\n  | KeyError"},
-		"logs view=templates":                     {"new from 02:05:03, x75 until 02:19:51: cart on cart-c error", "gone after 02:07:57, 20.1/min before: db info: checkpoint", "20.2/min, from 02:05:00 9.93/min: cart info: saved"},
+		"logs view=templates":                     {"new from 02:05:03, x75 until 02:19:51: cart on cart-c error", "gone after 02:07:57, 20.1/min before: db info: checkpoint", "20.2/min, from 02:05:00 10.1/min: cart info: saved"},
 		"events":                                  {"02:05:00-02:06:00 c2 cart canary by basket: Round prices\n00:30:00 c1 db", "cart: Unhealthy x2 until 02:08:00"},
 		"events cart":                             {"Unhealthy: probe 2 failed (x2 since 02:07:00)", "cart-b (1 west until 02:05:00)", "team basket"},
 		"change C2":                               {"  version=2\n  | - floor(x)\n  | + round(x)\n  | ## Page\n"},
@@ -224,4 +224,10 @@ func TestEvidenceInSlices(t *testing.T) {
 			t.Errorf("case %d: %v", i, got)
 		}
 	}
+}
+
+func TestAShortExportMakesNoLineNew(t *testing.T) {
+	b := canary()
+	b.Reference.Start = minute(60)
+	holds(t, ask(t, b, "logs view=templates").Text, "The logs compared begin at 02:00:00.", "\ngone after 02:07:57, 20.1/min before")
 }

@@ -189,8 +189,13 @@ func factsOf(b *schema.Bundle, q schema.Query) iter.Seq[facts] {
 	case schema.Objects:
 		return factsOfRows(b.Objects, r.ofObject, func(o *schema.Object) bool { return onNode(q, o.Node) })
 	}
+	return factsOfTraces(b, q, matchTraces(b, schema.Query{Node: q.Node}))
+}
+
+func factsOfTraces(b *schema.Bundle, q schema.Query, traces []*trace) iter.Seq[facts] {
 	return func(yield func(facts) bool) {
-		for _, t := range matchTraces(b, schema.Query{Node: q.Node}) {
+		r := newRegister(b.Topology)
+		for _, t := range traces {
 			tr := t.tree()
 			for _, s := range t.spans {
 				if concerns(s, q.Node) && !yield(r.ofSpan(tr, s, q.Node)) {
@@ -213,10 +218,10 @@ func factsOfRows[R any](rows []R, of func(*R) facts, keep func(*R) bool) iter.Se
 
 func onNode(q schema.Query, node string) bool { return q.Node == "" || node == q.Node }
 
-// keysOf lists the keys that some row of q has.
-func keysOf(b *schema.Bundle, q schema.Query) []string {
+// keysOf lists the keys that some row has.
+func keysOf(rows iter.Seq[facts]) []string {
 	set := map[string]bool{}
-	for f := range factsOf(b, q) {
+	for f := range rows {
 		f.addKeys(set)
 	}
 	delete(set, schema.KeySampleRate)
@@ -224,11 +229,11 @@ func keysOf(b *schema.Bundle, q schema.Query) []string {
 }
 
 // keysLine offers the keys to a query that uses none yet.
-func keysLine(b *schema.Bundle, q schema.Query) []string {
+func keysLine(b *schema.Bundle, q schema.Query, rows iter.Seq[facts]) []string {
 	if b.Format < 2 || len(q.Where)+len(q.GroupBy) > 0 {
 		return nil
 	}
-	keys := keysOf(b, q)
+	keys := keysOf(rows)
 	if len(keys) == 0 {
 		return nil
 	}
@@ -275,7 +280,7 @@ func checkKey(b *schema.Bundle, q schema.Query, key string) error {
 	delete(values, "")
 	rows := "these " + string(q.Signal)
 	if len(values) == 0 {
-		keys := cmp.Or(list(keysOf(b, q), maxList), "none")
+		keys := cmp.Or(list(keysOf(factsOf(b, q)), maxList), "none")
 		return fmt.Errorf("%s have no key %q (they have %s)", rows, text.Clip(key, maxName), keys)
 	}
 	return fmt.Errorf("none of %s has %s=%q (want %s)", rows, key, text.Clip(wanted, maxName), list(slices.Sorted(maps.Keys(values)), maxList))

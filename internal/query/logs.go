@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -46,7 +47,7 @@ func groupLogs(b *schema.Bundle, q schema.Query, keep func(*schema.Log) bool) []
 	}
 	c := compare(b, q)
 	var groups []logGroup
-	for _, all := range groupBy(kept, newTemplater(b).key) {
+	for _, all := range groupBy(kept, logline.NewTemplater(b.Format).Template) {
 		slices.SortStableFunc(all, func(a, b *schema.Log) int { return cmp.Compare(a.Time, b.Time) })
 		g := logGroup{all: all, lines: filter(all, func(l *schema.Log) bool { return inRange(q, l.Time) })}
 		g.now, g.usual = countLines(c, all)
@@ -88,15 +89,15 @@ func describeLogs(b *schema.Bundle, q schema.Query, groups []logGroup) []string 
 	c, r := compare(b, q), newRegister(b.Topology)
 	var lines []string
 	if q.TraceID == "" {
-		lines = append(keysLine(b, q), c.String())
+		lines = append(keysLine(b, q, factsOf(b, q)), c.String())
 	}
 	for _, g := range groups {
 		head := g.head(c, q.Node == "")
 		if l := g.latest(); q.View == schema.ViewFull {
 			lines = append(lines, head+". The latest: "+phraseOf(l.Instance, pairs(r.decode(l.Attributes), " "), traceOf(l)))
-			lines = append(lines, quoted(clipMiddle(l.Message, textBudget(b)*2/3))...)
+			lines = append(lines, quoted(logline.ClipMiddle(l.Message, textBudget(b)*2/3))...)
 		} else {
-			lines = append(lines, head+": "+excerpt(l.Message, q.Text))
+			lines = append(lines, head+": "+logline.Excerpt(l.Message, q.Text))
 		}
 		if len(q.GroupBy) > 0 {
 			lines = append(lines, "  "+countSlices(c, g.all, func(l *schema.Log) string { return r.ofLog(l).slice(q.GroupBy) }))
@@ -164,7 +165,7 @@ func sampleLogs(groups []logGroup, limit, length int) (rows []schema.Log, all in
 		for _, g := range groups {
 			if age <= len(g.lines) && len(rows) < limit {
 				l := *g.lines[len(g.lines)-age]
-				l.Message = clipMiddle(l.Message, length)
+				l.Message = logline.ClipMiddle(l.Message, length)
 				rows = append(rows, l)
 			}
 		}

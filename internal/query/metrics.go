@@ -212,9 +212,9 @@ func describeMetrics(b *schema.Bundle, q schema.Query, trends []trend) []string 
 	case len(q.GroupBy) > 0:
 		return each(trends, named)
 	case hasHistory(b):
-		return append(keysLine(b, q), describeCourses(b, q, trends)...)
+		return append(keysLine(b, q, factsOf(b, q)), describeCourses(b, q, trends)...)
 	}
-	return append(keysLine(b, q), describeSeries(trends)...)
+	return append(keysLine(b, q, factsOf(b, q)), describeSeries(trends)...)
 }
 
 // describeSeries gives each series that moved a line, and lists the others.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -33,7 +34,7 @@ func describeAlert(a schema.Alert) string {
 		s += " (cleared " + clock(a.End) + ")"
 	}
 	if a.Summary != "" {
-		s += ": " + excerpt(a.Summary, "")
+		s += ": " + logline.Excerpt(a.Summary, "")
 	}
 	return s
 }

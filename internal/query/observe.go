@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -66,7 +67,7 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	logs = slices.DeleteFunc(logs, func(g logGroup) bool { return g.usual == len(g.lines) })
 	obs.Logs, _ = sampleLogs(logs, firstLogs, maxMessage)
 	if c := compare(b, schema.Query{}); len(logs) > 0 {
-		lines := each(logs, func(g logGroup) string { return g.head(c, true) + ": " + excerpt(g.latest().Message, "") })
+		lines := each(logs, func(g logGroup) string { return g.head(c, true) + ": " + logline.Excerpt(g.latest().Message, "") })
 		out.section("Logs near the page", append([]string{c.String()}, lines...), sized(b, 2100, 1400))
 	}
 

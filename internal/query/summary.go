@@ -20,7 +20,7 @@ func summarize(b *schema.Bundle, q schema.Query) []string {
 	case schema.Metrics:
 		lines, foot = summarizeMetrics(b, q)
 	case schema.Traces:
-		f := newFolder(b, q)
+		f := newFolder(b, q, matchTraces(b, q))
 		lines = f.describe(f.fold(func(tr tree, s *schema.Span) string {
 			if s.Kind == "client" || s.Kind == "producer" || !f.selects(tr, s) {
 				return ""

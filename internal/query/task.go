@@ -55,10 +55,13 @@ func offer(b *schema.Bundle, maxRounds int) []string {
 	if b.Format < 2 {
 		return append(lines, "Also: group_by=instance, and view=points (metrics), templates or full (logs), or gaps (traces).")
 	}
-	return append(lines,
+	lines = append(lines,
 		`where and group_by take keys such as route, version, zone, tenant and instance; a node's result lists its keys. `+
 			`Examples: traces NODE group_by=version; logs NODE where="zone=ZONE".`,
 		"view=points lists the values of metrics. view=templates says which log lines are new, gone or changed in rate, "+
-			"and view=full gives lines whole, with stack traces. view=gaps gives, in traces, the time between a client's span and its server's. Views work without a node too.",
-		"events lists every change; with a node or changes=ID,ID it gives their diffs.")
+			"and view=full gives lines whole, with stack traces. view=gaps gives, in traces, the time between a client's span and its server's. Views work without a node too.")
+	if listsChanges(b) {
+		lines = append(lines, "events lists every change; with a node or changes=ID,ID it gives their diffs.")
+	}
+	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -38,6 +39,26 @@ type fate struct {
 
 // A timeline joins the windows that have logs end to end, the reference window first.
 type timeline []schema.Window
+
+// timelineOf takes of each window the part in which the case has lines, since an export
+// may cover less than its window, and that is no sign of lines new or gone.
+func timelineOf(b *schema.Bundle, asked schema.Window) timeline {
+	windows := []schema.Window{b.Reference, b.Incident}
+	if b.Reference.End < b.Incident.Start && slices.ContainsFunc(b.Logs, func(l schema.Log) bool {
+		return b.Reference.End < l.Time && l.Time < b.Incident.Start
+	}) {
+		windows[0].End = b.Incident.Start - 1
+	}
+	tl := make(timeline, len(windows))
+	for i, w := range windows {
+		for _, l := range b.Logs {
+			if w.Contains(l.Time) && asked.Contains(l.Time) {
+				tl[i] = schema.Window{Start: min(cmp.Or(tl[i].Start, l.Time), l.Time), End: max(tl[i].End, l.Time)}
+			}
+		}
+	}
+	return tl
+}
 
 func (tl timeline) minutes() float64 { return (length(tl[0]) + length(tl[1])).Minutes() }
 
@@ -115,26 +136,16 @@ func (f fate) String() string {
 
 // describeTemplates tells which kinds of line are new, gone or changed in rate.
 func describeTemplates(b *schema.Bundle, q schema.Query, groups []logGroup) []string {
-	asked := rangeOf(b, q)
-	tl := timeline{intersect(b.Reference, asked), intersect(b.Incident, asked)}
-	if b.Reference.End < b.Incident.Start && slices.ContainsFunc(b.Logs, func(l schema.Log) bool {
-		return b.Reference.End < l.Time && l.Time < b.Incident.Start
-	}) {
-		tl = timeline{intersect(detailed(b), asked), {}}
-	}
+	tl := timelineOf(b, rangeOf(b, q))
 	fates := each(groups, func(g logGroup) fate { return fateOf(g, tl) })
 	told := filter(fates, func(f fate) bool { return f.kind != fateSame })
 	slices.SortStableFunc(told, func(a, b fate) int { return cmp.Or(a.kind-b.kind, cmp.Compare(b.evidence, a.evidence)) })
-	lines := []string{fmt.Sprintf("%s, of which %d kept their rate. Logs begin at %s.",
-		text.Count(len(fates), "template"), len(fates)-len(told), clock(detailed(b).Start))}
+	lines := []string{fmt.Sprintf("%s, of which %d kept their rate. The logs compared begin at %s.",
+		text.Count(len(fates), "template"), len(fates)-len(told), clock(cmp.Or(tl[0].Start, tl[1].Start)))}
 	c, r := compare(b, q), newRegister(b.Topology)
 	for _, f := range told {
 		l := f.group.latest()
-		message := excerpt(l.Message, q.Text)
-		if q.Node == "" {
-			message = clipMiddle(message, maxExcerpt)
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s: %s", f, phraseOf(f.group.place(q.Node == ""), l.Level), message))
+		lines = append(lines, fmt.Sprintf("%s: %s: %s", f, phraseOf(f.group.place(q.Node == ""), l.Level), logline.Excerpt(l.Message, q.Text)))
 		if len(q.GroupBy) > 0 {
 			lines = append(lines, "  "+countSlices(c, f.group.all, func(l *schema.Log) string { return r.ofLog(l).slice(q.GroupBy) }))
 		}

@@ -8,18 +8,18 @@ import (
 )
 
 // byDistance orders the nodes by their hops from the page, and picks those near
-// it. For a page with no node, those are the nodes that nothing calls.
+// it. For a page with no node, those are the nodes at which requests come in.
 func byDistance(b *schema.Bundle) (nodes []schema.Node, near map[string]bool) {
 	hops := b.Topology.Hops(b.Page.Node)
-	called := map[string]bool{}
+	called, calls := map[string]bool{}, map[string]bool{}
 	for _, e := range b.Topology.Edges {
-		called[e.To] = true
+		called[e.To], calls[e.From] = true, true
 	}
 	distance := func(n schema.Node) int {
 		if d, ok := hops[n.Name]; ok {
 			return d
 		}
-		if b.Page.Node == "" && !called[n.Name] {
+		if b.Page.Node == "" && !called[n.Name] && (calls[n.Name] || len(calls) == 0) {
 			return 1
 		}
 		return len(b.Topology.Nodes) + 1

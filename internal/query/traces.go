@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -18,6 +19,8 @@ type trace struct {
 	start   schema.Time
 	longest int64
 	failed  bool
+	// relatives is built when it is first needed.
+	relatives tree
 }
 
 // concerns also counts a call to the node: one that is down has no span of its own.
@@ -101,7 +104,7 @@ func sampleTraces(traces []*trace, focus schema.Window, limit int) (rows []schem
 		}
 		for _, s := range t.part(limit) {
 			span := *s
-			span.Message = clipMiddle(span.Message, maxMessage)
+			span.Message = logline.ClipMiddle(span.Message, maxMessage)
 			rows = append(rows, span)
 		}
 	}
@@ -129,9 +132,9 @@ func describeTraces(b *schema.Bundle, q schema.Query, traces []*trace) []string 
 	case len(traces) == 0:
 		return nil
 	case q.View == schema.ViewGaps:
-		return describeGaps(b, q)
+		return describeGaps(b, q, traces)
 	case q.TraceID != "":
 		return drawTrace(traces[0], textBudget(b), b.Format >= 2)
 	}
-	return append(keysLine(b, q), describeCalls(b, q, traces)...)
+	return append(keysLine(b, q, factsOfTraces(b, q, traces)), describeCalls(b, q, traces)...)
 }

@@ -17,6 +17,9 @@ type tree struct {
 }
 
 func (t *trace) tree() tree {
+	if t.relatives.byID != nil {
+		return t.relatives
+	}
 	tr := tree{
 		byID:     make(map[string]*schema.Span, len(t.spans)),
 		children: make(map[*schema.Span][]*schema.Span, len(t.spans)),
@@ -40,12 +43,13 @@ func (t *trace) tree() tree {
 		parent := tr.byID[s.ParentID]
 		tr.children[parent] = append(tr.children[parent], s)
 	}
+	t.relatives = tr
 	return tr
 }
 
 // path names the nodes from the root of the trace to s, and the one that s calls.
 func (tr tree) path(s *schema.Span) string {
-	var nodes []string
+	nodes := make([]string, 0, 16)
 	if s.Peer != "" {
 		nodes = append(nodes, s.Peer)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rcabench/rcabench/internal/query"
+	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -115,14 +115,15 @@ func newReport(node string, t schema.Telemetry, c schema.Case, trouble []schema.
 	r.silent = measured && !heard
 	r.addSpans(node, t.Traces, c.Reference, trouble)
 
+	templater := logline.NewTemplater(2)
 	chronic, fresh := map[string]bool{}, map[string]int{}
 	for _, l := range t.Logs {
 		if c.Reference.Contains(l.Time) {
-			chronic[query.Template(l)] = true
+			chronic[templater.Template(&l)] = true
 		}
 	}
 	for _, l := range t.Logs {
-		if kind := query.Template(l); during(trouble, l.Time) && !chronic[kind] {
+		if kind := templater.Template(&l); during(trouble, l.Time) && !chronic[kind] {
 			fresh[kind]++
 			r.complains = r.complains || fresh[kind] >= recurring
 		}
