@@ -153,11 +153,20 @@ func (c *contrast) remaining(d comparison) (n int) {
 	return n
 }
 
+// finalAlpha is lower for a run that could have stopped early, since its early looks
+// had their own chance of a false alarm.
+func (c *contrast) finalAlpha() float64 {
+	if slices.ContainsFunc(c.Runs, func(r schema.RunRecord) bool { return r.Sequential }) {
+		return stats.FinalAlpha(len(c.tests))
+	}
+	return stats.Alpha
+}
+
 func (c *contrast) decide() {
 	family := each(c.tests, func(t test) stats.Test { return t.gains() })
 	pWorse := stats.Correct(family)
 	pEither := stats.Holm(each(c.tests, func(t test) float64 { return t.P }), len(c.tests))
-	alpha, settled := stats.Alpha, true
+	alpha, settled := c.finalAlpha(), true
 	if c.stopped && len(c.tests) > 0 {
 		partial := each(c.tests, func(t test) stats.Partial {
 			return stats.Partial{Test: t.gains(), Remaining: c.remaining(t.comparison)}
@@ -199,7 +208,7 @@ func (c *contrast) weakness(t test, family []stats.Test, i int) string {
 		return fmt.Sprintf("the cases are too few to rule out a drop of %v (--max-drop)", *c.gate.MaxDrop)
 	}
 	improved := !t.worse() && t.P <= stats.Alpha
-	if fallible := t.fallible(); !improved && !stats.CanFail(family, i, fallible+c.remaining(t.comparison)) {
+	if fallible := t.fallible(); !improved && !stats.CanFail(family, i, fallible+c.remaining(t.comparison), c.finalAlpha()) {
 		return fmt.Sprintf("the cases are too few for the test to fail: only %s could get worse", text.Count(fallible, "case"))
 	}
 	return ""

@@ -23,6 +23,9 @@ func (c *checker) regressions() error {
 	if len(against.refused) > 0 {
 		return against.refused[0]
 	}
+	if alpha := against.finalAlpha(); alpha < stats.Alpha && !c.stopped {
+		c.say("NOTE", "the run could have stopped early, so a drop needs a p of %v, not %v", alpha, stats.Alpha)
+	}
 	if c.gate.BaselineAgent == "" && c.isSameRun(base) {
 		c.say(warn, "the baseline is this very run, so no new trial is compared with it")
 	}

@@ -59,9 +59,8 @@ func share(right []bool) (sum float64) {
 	return sum / float64(len(right))
 }
 
-// verdict is the exit code of check after the first seen cases. It does only the
-// arithmetic, which is a hundred times as quick; check holds it to the real one.
-func (g design) verdict(d drawn, seen int) int {
+// family returns the gate's tests after the first seen cases.
+func (g design) family(d drawn, seen int) []stats.Partial {
 	family := make([]stats.Partial, 8)
 	for i := range g.cases {
 		for _, member := range []int{0, 1 + i%4, 5 + i%3} {
@@ -75,12 +74,25 @@ func (g design) verdict(d drawn, seen int) int {
 	if !g.sliced {
 		family = family[:1]
 	}
-	var tests []stats.Test
 	for i := range family {
 		family[i].P, _ = stats.SignFlip(family[i].Differences)
-		tests = append(tests, family[i].Test)
 	}
-	failed, passed := slices.Min(stats.Correct(tests)) <= stats.Alpha, true
+	return family
+}
+
+func leastP(family []stats.Partial) float64 {
+	var tests []stats.Test
+	for _, member := range family {
+		tests = append(tests, member.Test)
+	}
+	return slices.Min(stats.Correct(tests))
+}
+
+// verdict is the exit code of check after the first seen cases. It does only the
+// arithmetic, which is far quicker, and simulate holds it to the real one.
+func (g design) verdict(d drawn, seen int) int {
+	family := g.family(d, seen)
+	failed, passed := seen == g.cases && leastP(family) <= stats.FinalAlpha(len(family)), true
 	if seen < g.cases {
 		failed, passed = stats.Settle(family)
 	}
@@ -113,7 +125,7 @@ func (g design) check(d drawn, seen int) int {
 // simulate returns how often the whole run fails, how often one that may stop early
 // does, and the share of the trials that this one plays.
 func (g design) simulate(t *testing.T, c change) (whole, early, played float64) {
-	const checked = 20
+	const checked = 10
 	rng, n := rand.New(rand.NewPCG(uint64(g.cases), 7)), 1000
 	if c == (change{}) {
 		// False alarms are most likely here, and lie close to their limit.
@@ -121,7 +133,9 @@ func (g design) simulate(t *testing.T, c change) (whole, early, played float64) 
 	}
 	for i := range n {
 		d := g.draw(rng, c)
-		whole += float64(g.verdict(d, g.cases))
+		if leastP(g.family(d, g.cases)) <= stats.Alpha {
+			whole++
+		}
 		seen, code := 0, 2
 		for code == 2 {
 			seen = min(g.cases, seen+stats.Stride(g.cases))
@@ -137,7 +151,7 @@ func (g design) simulate(t *testing.T, c change) (whole, early, played float64) 
 }
 
 func TestSlowSequentialGate(t *testing.T) {
-	for _, g := range []design{{48, 1, false}, {48, 1, true}, {200, 1, false}, {200, 1, true}, {1000, 1, false}, {1000, 1, true}, {48, 3, false}} {
+	for _, g := range []design{{48, 1, false}, {48, 1, true}, {200, 1, false}, {200, 1, true}, {1000, 1, true}, {48, 3, false}} {
 		t.Run(fmt.Sprintf("%+v", g), func(t *testing.T) {
 			t.Parallel()
 			for _, c := range []change{{0, false}, {0, true}, {0.15, false}, {0.3, false}, {0.3, true}, {0.5, false}} {

@@ -25,7 +25,7 @@ func typed(wrong ...int) *schema.Results {
 
 // stoppedAfter is r as a run that stopped early after its first cases.
 func stoppedAfter(cases int, r *schema.Results) *schema.Results {
-	r.Trials, r.Runs = r.Trials[:cases], []schema.RunRecord{{StoppedEarly: true}}
+	r.Trials, r.Runs = r.Trials[:cases], []schema.RunRecord{{Sequential: true, StoppedEarly: true}}
 	return r
 }
 
@@ -58,6 +58,9 @@ func TestCheckAndReportGiveOneVerdict(t *testing.T) {
 		{"settled as worse", stoppedAfter(8, scoring(0, 48)), report.Gate{Baseline: scoring(48, 48)}, 1, "after 8 of 48 cases", "is worse than"},
 		{"worse, but not settled", stoppedAfter(7, scoring(0, 48)), report.Gate{Baseline: scoring(48, 48)}, 2, "do not settle it", "no verdict"},
 		{"settled as no worse", stoppedAfter(24, scoring(48, 48)), report.Gate{Baseline: scoring(48, 48)}, 0, "no regression", "cannot be told apart"},
+		// Of 14 coins, at most three are heads 2.9% of the time, and of 13, 4.6%.
+		{"after early looks, p 0.046", stoppedAfter(48, typed(3, 4, 5, 6, 7, 8, 9, 10, 11, 12)), report.Gate{Baseline: typed(0, 1, 2)}, 0, "needs a p of 0.04", "cannot be told apart"},
+		{"after early looks, p 0.029", stoppedAfter(48, typed(3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)), report.Gate{Baseline: typed(0, 1, 2)}, 1, "regressed", "is worse than"},
 		{"the same, too soon", stoppedAfter(8, scoring(48, 48)), report.Gate{Baseline: scoring(48, 48)}, 2, "do not settle it", "no verdict"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -36,8 +36,9 @@ type RunRecord struct {
 	// Settings maps each thing that the trials depend on, such as "model of mine" or
 	// "file prompt.txt of mine", to its value or the hash of its content.
 	Settings map[string]string `json:"settings,omitempty"`
-	// StoppedEarly marks a run that left cases unplayed because its verdict against a
-	// baseline was settled.
+	// Sequential marks a run that asked, between its cases, whether its verdict against a
+	// baseline was settled. StoppedEarly says that it was, and that cases are unplayed.
+	Sequential   bool `json:"sequential,omitempty"`
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 }
 

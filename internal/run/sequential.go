@@ -34,11 +34,9 @@ func (s *schedule) stopIfSettled(next []dataset.Entry) error {
 	if err != nil {
 		return err
 	}
-	r.Runs[0].StoppedEarly = true
-	if !s.Settled(r) {
-		return nil
-	}
-	if err := s.folder.MarkStoppedEarly(); err != nil {
+	r.Runs[0].Sequential, r.Runs[0].StoppedEarly = true, true
+	settled := s.Settled(r)
+	if err := s.folder.MarkSequential(settled); err != nil || !settled {
 		return err
 	}
 	return errSettled

@@ -40,9 +40,9 @@ func Correct(family []Test) []float64 {
 	return corrected
 }
 
-// CanFail reports whether member i of a family would fail if that many cases fell, and
-// none rose.
-func CanFail(family []Test, i, cases int) bool {
+// CanFail reports whether member i of a family would fail at the level alpha if that
+// many cases fell, and none rose.
+func CanFail(family []Test, i, cases int, alpha float64) bool {
 	least := math.Exp2(-float64(cases))
 	sum := least
 	for other, t := range family {
@@ -50,7 +50,7 @@ func CanFail(family []Test, i, cases int) bool {
 			sum += t.chanceOfAtMost()(least)
 		}
 	}
-	return sum <= Alpha
+	return sum <= alpha
 }
 
 // chanceOfAtMost returns a bound on the chance that t's p-value is at most p when

@@ -27,7 +27,8 @@ func TestCorrectChargesOnlyForWhatCouldFail(t *testing.T) {
 
 func TestCanFail(t *testing.T) {
 	alone, twice := []stats.Test{counted(0, 0, 5)}, []stats.Test{counted(0, 5, 0), counted(0, 5, 0)}
-	if stats.CanFail(alone, 0, 4) || !stats.CanFail(alone, 0, 5) || stats.CanFail(twice, 0, 5) || !stats.CanFail(twice, 0, 6) {
+	can := func(family []stats.Test, cases int) bool { return stats.CanFail(family, 0, cases, 0.05) }
+	if can(alone, 4) || !can(alone, 5) || can(twice, 5) || !can(twice, 6) {
 		t.Error("want 1/32 to be enough alone, and 1/64 beside a test that reaches 1/32")
 	}
 }

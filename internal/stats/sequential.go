@@ -8,18 +8,27 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// The two bounds of a run that may stop early. Stopping on a drop adds false alarms
-// and stopping on none removes some; the slow tests measure the balance.
+// The bounds of a run that may stop early. Its early looks and its last share the 5%
+// of false alarms; the slow tests of package report measure the sum.
 const (
 	// EarlyAlpha is the corrected p-value at which a drop is settled.
 	EarlyAlpha = 0.004
-	// Unlikely is the chance of the whole run failing at which a pass is settled.
-	Unlikely = 0.08
+	// unlikely is the chance of the whole run failing at which a pass is settled.
+	unlikely = 0.05
 	// leastSeen is the share of the cases that a pass needs in any event.
 	leastSeen = 0.3
 	// looks is how often a run asks whether it is settled, at most.
 	looks = 16
 )
+
+// FinalAlpha takes the place of Alpha for a family of so many tests, if the run gets to
+// its end. A run with several seldom stops on a pass, which would save false alarms.
+func FinalAlpha(tests int) float64 {
+	if tests == 1 {
+		return 0.04
+	}
+	return 0.03
+}
 
 // Stride returns how many of n cases a run plays between two looks, at least.
 func Stride(n int) int { return max(4, (n+looks-1)/looks) }
@@ -35,21 +44,21 @@ type Partial struct {
 // first member must be one on all the cases.
 func Settle(family []Partial) (failed, passed bool) {
 	tests := make([]Test, len(family))
-	chance := 0.0
+	chance, alpha := 0.0, FinalAlpha(len(family))
 	for i, t := range family {
 		tests[i] = t.Test
 		// The correction is not known yet. Where few cases change, the first member
 		// pays next to none.
-		level := Alpha / float64(len(family))
+		level := alpha / float64(len(family))
 		if i == 0 {
-			level = Alpha
+			level = alpha
 		}
 		chance += t.chanceOfFailing(level)
 	}
 	least := slices.Min(Correct(tests))
 	seen := float64(len(family[0].Differences))
 	enough := seen >= leastSeen*(seen+float64(family[0].Remaining))
-	return least <= EarlyAlpha, enough && least > Alpha && chance <= Unlikely
+	return least <= EarlyAlpha, enough && least > Alpha && chance <= unlikely
 }
 
 // chanceOfFailing predicts the final sum of the differences from those so far, by a
@@ -72,8 +81,9 @@ func (t Partial) chanceOfFailing(level float64) float64 {
 		Mu:    sum + left*mean,
 		Sigma: math.Sqrt((meanSquare - mean*mean) * left * (1 + left/(seen+1))),
 	}
-	// No test at 5% fails on fewer than five fallen cases.
+	// However few cases rise, the test cannot fail unless this many fall.
+	fewest := math.Ceil(-math.Log2(level))
 	spread := math.Sqrt(squares + left*meanSquare)
-	failsAt := max(4.5*step, distuv.UnitNormal.Quantile(1-level)*spread+step)
+	failsAt := max((fewest-0.5)*step, distuv.UnitNormal.Quantile(1-level)*spread+step)
 	return final.CDF(-failsAt)
 }

@@ -78,6 +78,7 @@ func (f *Folder) Start(h Header, cases iter.Seq2[schema.CaseRecord, error]) erro
 		err = f.writeCases(cases)
 	} else if err == nil {
 		h.ID, h.Started, h.Commit = old.id(), old.Started, old.Commit
+		h.Sequential = old.Sequential
 		h.Label, h.Footprint = cmp.Or(h.Label, old.Label), old.Footprint
 		_, err = os.Stat(f.path(casesFile))
 	}
@@ -109,10 +110,10 @@ func (f *Folder) SetFootprint(taken footprint.Footprint) error {
 	return f.writeHeader()
 }
 
-// MarkStoppedEarly records that the run's verdict needs none of its other cases. The
-// next Start takes the mark away.
-func (f *Folder) MarkStoppedEarly() error {
-	f.header.StoppedEarly = true
+// MarkSequential records that the run has asked whether it is settled, and whether it
+// stops there. The next Start keeps only the first.
+func (f *Folder) MarkSequential(stops bool) error {
+	f.header.Sequential, f.header.StoppedEarly = true, stops
 	return f.writeHeader()
 }
 

@@ -62,7 +62,8 @@ type Header struct {
 	Cases     int    `json:"cases"`
 	CasesHash string `json:"cases_hash"`
 	Shard     Shard  `json:"shard,omitzero"`
-	// StoppedEarly is that of schema.RunRecord.
+	// Sequential and StoppedEarly are those of schema.RunRecord.
+	Sequential   bool `json:"sequential,omitempty"`
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Fingerprint holds everything that decides what a trial yields, and is the
 	// same in all the shards of a run.

@@ -63,7 +63,7 @@ func recordOf(run []part) schema.RunRecord {
 	}
 	maps.Copy(settings, h.Fingerprint)
 	return schema.RunRecord{ID: h.id(), Started: h.Started, Commit: h.Commit, Label: h.Label,
-		Settings: settings, StoppedEarly: h.StoppedEarly}
+		Settings: settings, Sequential: h.Sequential, StoppedEarly: h.StoppedEarly}
 }
 
 // agentNames maps, for each run, the names of its agents to those that they have
