@@ -3,7 +3,8 @@
 # under each strategy and API. The model is far too small to be right: this tests the wire.
 #   scripts/inference/run.sh RCABENCH WORK_FOLDER
 set -euo pipefail
-here=$(dirname "$0") rcabench=$1 work=$2
+here=$(realpath "$(dirname "$0")") rcabench=$(realpath "$1") work=$(realpath "$2")
+cd "$work" # away from any eval_config.yaml
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/rcabench-ci/inference"
 if [ ! -e "$cache/model.gguf" ]; then
   rm -rf "$cache"
@@ -17,13 +18,13 @@ port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0));
 endpoint=http://127.0.0.1:$port/v1
 "$cache/bin/llama-server" --model "$cache/model.gguf" --chat-template-file "$here/tools.jinja" --jinja \
   --host 127.0.0.1 --port "$port" --ctx-size 4096 --parallel 1 --threads "${THREADS:-1}" >"$work/server.log" 2>&1 &
-trap 'kill $!' EXIT
+trap 'kill -KILL $!' EXIT # asked politely, it first finishes its prompt
 curl --silent --fail --retry 60 --retry-all-errors --retry-delay 2 --noproxy '*' --output /dev/null "$endpoint/health"
 
 # play NAME FLAG... keeps its results under that name.
 play() {
   "$rcabench" run --output "$work/played/$1" --adapter llm --model small --api-endpoint "$endpoint" \
-    --scenario cache_crash --max-rounds 1 --timeout 1h --option request_timeout=1800 \
+    --scenario cache_crash --count 1 --max-rounds 1 --timeout 1h --option request_timeout=1800 \
     --option temperature=0 --option max_tokens=96 "${@:2}" >/dev/null
 }
 must_call='extra_body={"tool_choice": "required"}'
