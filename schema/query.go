@@ -16,13 +16,15 @@ const (
 
 // An Observation is what an agent has on being paged.
 type Observation struct {
-	Mode          ObservationMode `json:"mode"`
-	Page          Alert           `json:"page"`
-	Reference     Window          `json:"reference"`
-	Incident      Window          `json:"incident"`
-	History       Window          `json:"history,omitzero"`
-	Topology      Topology        `json:"topology"`
-	TraceSampling float64         `json:"trace_sampling,omitempty"`
+	Mode ObservationMode `json:"mode"`
+	// Format is that of the case if it is 2 or more, and 0 otherwise.
+	Format        int      `json:"format,omitempty"`
+	Page          Alert    `json:"page"`
+	Reference     Window   `json:"reference"`
+	Incident      Window   `json:"incident"`
+	History       Window   `json:"history,omitzero"`
+	Topology      Topology `json:"topology"`
+	TraceSampling float64  `json:"trace_sampling,omitempty"`
 	// Telemetry is a coarse sample from around the paged node or, in Full mode,
 	// everything.
 	Telemetry

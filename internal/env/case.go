@@ -10,6 +10,7 @@ import (
 	"github.com/rcabench/rcabench/internal/disguise"
 	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/query"
+	"github.com/rcabench/rcabench/internal/run/witness"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
@@ -31,8 +32,11 @@ type loaded struct {
 	// stage sets the rest.
 	key     schema.TrialKey
 	options episode.Options
-	memo    *memo
-	// openings holds the text of the first observation, by the rounds that it states.
+	brief   *witness.Brief
+	// fixes is set only if fixes are paid for, since trying one simulates the case.
+	fixes *episode.FixTester
+	memo  *memo
+	// openings holds the first observation, by the rounds that it states.
 	openings sync.Map
 }
 
@@ -45,8 +49,8 @@ func (c *loaded) stage(mode schema.Mode, condition schema.Condition) error {
 	condition = cmp.Or(condition, c.frozen)
 	c.key = schema.TrialKey{Mode: mode, Digest: c.digest, Condition: condition, Repeat: c.repeat}
 	d := disguise.Of(c.digest, condition, c.repeat)
+	c.options.Shift = time.Duration(d.ShiftSeconds()) * time.Second
 	if mode != schema.Diagnose {
-		c.options.Shift = time.Duration(d.ShiftSeconds()) * time.Second
 		if condition != clean {
 			c.options.Degrade = func(b *schema.Bundle) *schema.Bundle { return noise.Apply(b, c.digest, condition) }
 		}
@@ -55,22 +59,21 @@ func (c *loaded) stage(mode schema.Mode, condition schema.Condition) error {
 	if condition != c.frozen {
 		c.bundle = noise.Apply(c.bundle, c.digest, condition)
 	}
+	c.brief = witness.NewBrief(c.bundle, c.truth)
 	c.bundle = d.Apply(c.bundle)
 	c.memo = newMemo(c.bundle, bytesOf(&c.bundle.Telemetry, c.bundle.Format))
 	return nil
 }
 
-func (c *loaded) opening(rounds int) string {
-	text, known := c.openings.Load(rounds)
-	if !known {
-		text = query.Observe(c.bundle, schema.Interactive, c.faultKinds, rounds).Text
-		c.openings.Store(rounds, text)
+func (c *loaded) opening(rounds int) *schema.Observation {
+	observe := func() *schema.Observation {
+		return new(query.Observe(c.bundle, schema.Interactive, c.faultKinds, rounds))
 	}
-	return text.(string)
+	get, _ := c.openings.LoadOrStore(rounds, sync.OnceValue(observe))
+	return get.(func() *schema.Observation)()
 }
 
-// score returns the reward of a trial, and all its scores. Where the metric asked for
-// does not apply, the usual one is paid.
+// score returns the reward of a trial, and all its scores.
 func (c *loaded) score(t schema.Trial, spec Spec) (reward float64, all map[string]float64, err error) {
 	var frozen schema.Case
 	if c.live != nil {
@@ -95,12 +98,16 @@ func (c *loaded) score(t schema.Trial, spec Spec) (reward float64, all map[strin
 	if !scored {
 		return 0, nil, errors.New("the trial has no score")
 	}
+	if c.fixes == nil {
+		delete(all, fixWorks) // It was not tried.
+	}
 	return reward, all, nil
 }
 
 // Reward returns what trial i earns by the named metric, and every score that it has.
-// With no name, or where that metric does not apply, it earns a report's headline or an
-// episode's reward.
+// With no name it earns a report's headline or an episode's reward, as it does on a page
+// with no fault, where most metrics do not apply. Elsewhere a metric without a value pays
+// 0, or it would pay to leave out what that metric judges.
 func Reward(scores *metrics.Scores, i int, metric string) (reward float64, all map[string]float64, scored bool) {
 	all = map[string]float64{}
 	for _, m := range metrics.All() {
@@ -113,10 +120,14 @@ func Reward(scores *metrics.Scores, i int, metric string) (reward float64, all m
 	if scores.Mode() != schema.Diagnose {
 		usual = "reward"
 	}
-	asked, _ := metrics.Lookup(metric) // an unknown one has no value
-	reward, scored = all[asked.Name]
-	if !scored {
-		reward, scored = all[usual]
+	reward, scored = all[usual]
+	if metric == "" {
+		return reward, all, scored
+	}
+	asked, _ := metrics.Lookup(metric) // it has been checked
+	value, applies := all[asked.Name]
+	if applies || len(scores.Trial(i).Case.Truth.RootCauses) > 0 {
+		reward = value
 	}
 	return reward, all, scored
 }
@@ -137,7 +148,11 @@ func (c *loaded) bytes() int64 {
 		return int64(len(c.live.Frozen().Topology.Nodes)) * liveNodeBytes
 	}
 	// Its memo may take as much again.
-	return 2 * bytesOf(&c.bundle.Telemetry, c.bundle.Format)
+	n := 2 * bytesOf(&c.bundle.Telemetry, c.bundle.Format)
+	if c.fixes != nil {
+		n += int64(len(c.bundle.Topology.Nodes)) * liveNodeBytes
+	}
+	return n
 }
 
 func bytesOf(t *schema.Telemetry, format int) int64 {

@@ -10,6 +10,7 @@ import (
 	"github.com/rcabench/rcabench/adapter"
 	"github.com/rcabench/rcabench/internal/agents/llm"
 	"github.com/rcabench/rcabench/internal/episode"
+	"github.com/rcabench/rcabench/internal/run/witness"
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -57,10 +58,8 @@ func start(spec Spec, c *loaded, release func()) (*Env, error) {
 	first := &e.Latest.Observation
 	first.Instructions = llm.Instructions(spec.Mode, false)
 	if spec.Mode == schema.Diagnose {
-		budget := transport.NewBudget(c.bundle, *spec.MaxRounds)
-		budget.Answer = c.memo.answer
-		e.play = &diagnosis{budget}
-		first.Text, first.StepsLeft = c.opening(*spec.MaxRounds), *spec.MaxRounds
+		e.play = newDiagnosis(c, *spec.MaxRounds)
+		first.Text, first.StepsLeft = c.opening(*spec.MaxRounds).Text, *spec.MaxRounds
 		return e, nil
 	}
 	options := c.options
@@ -104,7 +103,18 @@ func (e *Env) Close() error {
 	return nil
 }
 
-type diagnosis struct{ budget *transport.Budget }
+type diagnosis struct {
+	budget  *transport.Budget
+	witness *witness.Witness
+	fixes   *episode.FixTester
+}
+
+func newDiagnosis(c *loaded, rounds int) *diagnosis {
+	d := &diagnosis{transport.NewBudget(c.bundle, rounds), c.brief.Watch(&c.bundle.Case, c.options.Shift), c.fixes}
+	d.budget.Answer, d.budget.OnReply = c.memo.answer, d.witness.Note
+	d.witness.Note(schema.ReplyID(0), []schema.Result{{Telemetry: c.opening(rounds).Telemetry}})
+	return d
+}
 
 func (d *diagnosis) act(ctx context.Context, action json.RawMessage) (Result, *schema.Trial, error) {
 	var said string
@@ -123,7 +133,7 @@ func (d *diagnosis) act(ctx context.Context, action json.RawMessage) (Result, *s
 	}
 	var text strings.Builder
 	for _, r := range reply.Results {
-		text.WriteString(r.Text)
+		text.WriteString(llm.Citable(reply.ID, r.Text))
 	}
 	if unusable != nil && reply.Results[0].Error != "" {
 		fmt.Fprintf(&text, "That reply is no answer either: %v.\n", unusable)
@@ -134,8 +144,15 @@ func (d *diagnosis) act(ctx context.Context, action json.RawMessage) (Result, *s
 
 func (d *diagnosis) finish(answer *schema.Diagnosis) *schema.Trial {
 	t := &schema.Trial{Status: schema.Answered, Answer: answer}
-	if answer == nil || answer.TimedOut {
+	var said schema.Diagnosis
+	if answer != nil {
+		said = *answer
+	}
+	t.Grounds = d.witness.Grounds(said.Evidence)
+	if answer == nil || said.TimedOut {
 		t.Status = schema.TimedOut
+	} else if d.fixes != nil {
+		t.Fix = d.fixes.Test(said.Fix)
 	}
 	d.budget.Finish(t)
 	return t

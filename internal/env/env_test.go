@@ -80,6 +80,8 @@ func TestADiagnosisIsPaidAtItsEnd(t *testing.T) {
 		{``, []string{"logs payment-db", `{"root_cause_node": "cart"}`}, 0, false},
 		{``, []string{`{"signal": "logs", "node": "payment-db"}`, `{"no_fault": true}`}, 0, false},
 		{``, []string{ask, `{"root_cause_node": "payment-db", "timed_out": true}`}, 0, false},
+		{`, "reward": "evidence_validity"`, []string{ask, `{"root_cause_node": "payment-db"}`}, 0, false},
+		{`, "reward": "evidence_validity"`, []string{ask, `{"root_cause_node": "payment-db", "evidence": [{"node": "payment-db", "reply": "r1"}]}`}, 1, false},
 		{`, "max_rounds": 1`, []string{ask, ask}, 0, true},
 		{`, "reward": "fault_accuracy"`, []string{ask, `{"root_cause_node": "payment-db", "fault_kind": "crash"}`}, 0, false},
 		{`, "reward": "fault_accuracy"`, []string{ask, `{"root_cause_node": "payment-db", "fault_kind": "leak"}`}, 1, false},
@@ -115,6 +117,16 @@ func TestARemediationIsPaidItsReward(t *testing.T) {
 	// The cause, the remedy and the resolution, and a tenth of the 8 steps in 10 that are left.
 	if want := 0.25 + 0.25 + 0.20 + 0.08; fmt.Sprintf("%.6f", last.Reward) != fmt.Sprintf("%.6f", want) || last.Scores["success_rate"] != 1 {
 		t.Errorf("got %+v, want a reward of %v", last, want)
+	}
+}
+
+func TestAFixIsTriedIfItIsPaidFor(t *testing.T) {
+	p := newPool(t, Options{Recipe: suite.Recipe{Seed: 1, Scenarios: []string{"cache_crash"}}})
+	for fix, want := range map[string]float64{`"restart_service(cache)"`: 1, `"restart_service(database)"`: 0, ``: 0} {
+		e := must(p.Reset(spec(`"reward": "fix_works", "split": "test"`, 0)))
+		if got := say(t, e, `{"root_cause_node": "cache", "fix": [`+fix+`]}`); got.Reward != want {
+			t.Errorf("%s gave %+v", fix, got)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -90,12 +91,15 @@ func (p *Pool) Reset(spec Spec) (*Env, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSpec, err)
 	}
-	keyOf := func(seed int64) caseKey { return caseKey{name, seed, spec.condition()} }
+	keyOf := func(seed int64) caseKey { return caseKey{name, seed, spec.condition(), spec.paysFixes()} }
 	loader := func(seed int64) func() (*loaded, error) {
 		return func() (*loaded, error) {
 			c, err := from.load(p.open, seed, spec.Mode)
 			if err != nil {
 				return nil, err
+			}
+			if spec.paysFixes() {
+				c.fixes = episode.NewFixTester(c.truth)
 			}
 			return c, c.stage(spec.Mode, spec.condition())
 		}

@@ -40,7 +40,7 @@ func (a *Archive) Opening(c *schema.CaseRecord, key schema.TrialKey, agent schem
 		return "", err
 	}
 	if key.Mode == schema.Diagnose {
-		return staged.opening(agent.MaxRounds), nil
+		return staged.opening(agent.MaxRounds).Text, nil
 	}
 	staged.options.Guard = agent.Guard
 	e, err := staged.live.Start(key.Mode, staged.options)

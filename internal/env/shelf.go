@@ -20,6 +20,7 @@ type caseKey struct {
 	source    string
 	seed      int64
 	condition schema.Condition
+	paysFixes bool
 }
 
 // A shelf makes each case once, and keeps it while a rollout holds it or there is room.

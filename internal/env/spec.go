@@ -28,6 +28,8 @@ const (
 )
 
 const (
+	fixWorks = "fix_works"
+
 	defaultRounds = 10
 	maxRounds     = 100
 	// maxSeed is the largest whole number that every reader of JSON keeps.
@@ -118,6 +120,11 @@ func (s Selection) keepsKindsApart(causes []schema.RootCause) bool {
 
 func (s Spec) condition() schema.Condition {
 	return schema.Condition{NoiseLevel: s.NoiseLevel, MissingRatio: s.MissingRatio}
+}
+
+func (s Spec) paysFixes() bool {
+	m, _ := metrics.Lookup(s.Reward) // an unknown one has no name
+	return m.Name == fixWorks
 }
 
 // checked fills in the defaults.

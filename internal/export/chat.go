@@ -158,8 +158,8 @@ func (e *exporter) converse(l *line, t schema.Trial, c *schema.CaseRecord) (why 
 	if t.Answer != nil && len(t.Answer.Messages) > 0 {
 		l.Messages = t.Answer.Messages
 		// The tools of a user's own agent are unknown.
-		if agent.Adapter == "llm" && slices.ContainsFunc(l.Messages, func(m schema.Message) bool { return len(m.ToolCalls) > 0 }) {
-			l.Tools = toolsOf(t.Mode)
+		if agent.Adapter == "llm" {
+			l.Tools = toolsOf(t.Mode, l.Messages)
 		}
 		return "", nil
 	}
@@ -177,11 +177,16 @@ func (e *exporter) converse(l *line, t schema.Trial, c *schema.CaseRecord) (why 
 	} else if err != nil {
 		return "", err
 	}
-	l.Messages, l.Tools = fromSteps(opening, t), toolsOf(t.Mode)
+	l.Messages = fromSteps(opening, t)
+	l.Tools = toolsOf(t.Mode, l.Messages)
 	return "", nil
 }
 
-func toolsOf(mode schema.Mode) []tool {
+// toolsOf returns none for a conversation that is all text.
+func toolsOf(mode schema.Mode, messages []schema.Message) []tool {
+	if !slices.ContainsFunc(messages, func(m schema.Message) bool { return len(m.ToolCalls) > 0 }) {
+		return nil
+	}
 	var tools []tool
 	for _, t := range llm.Tools(mode) {
 		tools = append(tools, tool{"function", t})

@@ -22,9 +22,9 @@ func fromSteps(opening string, t schema.Trial) []schema.Message {
 		{Role: "system", Content: llm.Instructions(t.Mode, true)},
 		{Role: "user", Content: opening},
 	}}
-	for _, step := range t.Steps {
+	for i, step := range t.Steps {
 		if t.Mode == schema.Diagnose {
-			c.round(step)
+			c.round(schema.ReplyID(i+1), step)
 		} else {
 			c.action(step)
 		}
@@ -33,6 +33,9 @@ func fromSteps(opening string, t schema.Trial) []schema.Message {
 		answer := *t.Answer
 		answer.Transcript = ""
 		c.say("", c.call(llm.AnswerTool, answer))
+	}
+	if c.calls == 0 {
+		c.messages[0].Content = llm.Instructions(t.Mode, false)
 	}
 	return c.messages
 }
@@ -53,7 +56,7 @@ func (c *conversation) tell(call schema.ToolCall, result string) {
 }
 
 // round makes a call for each query.
-func (c *conversation) round(step schema.Step) {
+func (c *conversation) round(id string, step schema.Step) {
 	var queries []json.RawMessage
 	if json.Unmarshal(step.Request, &queries) != nil || len(queries) == 0 {
 		queries = []json.RawMessage{step.Request}
@@ -64,7 +67,7 @@ func (c *conversation) round(step schema.Step) {
 	}
 	c.say("", calls...)
 	for i, result := range splitResults(step.Reply, len(calls)) {
-		c.tell(calls[i], result)
+		c.tell(calls[i], llm.Citable(id, result))
 	}
 }
 

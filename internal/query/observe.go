@@ -26,6 +26,9 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 		Mode: cmp.Or(mode, schema.Interactive), Page: b.Page, Reference: b.Reference, Incident: b.Incident, History: b.History,
 		Topology: b.Topology, TraceSampling: b.TraceSampling, Signals: signals(b), FaultKinds: faultKinds, MaxRounds: maxRounds,
 	}
+	if b.Format >= 2 {
+		obs.Format = b.Format
+	}
 	nodes, near := byDistance(b)
 
 	var out sheet

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rcabench/rcabench/internal/disguise"
+	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/replay"
 	"github.com/rcabench/rcabench/internal/run/config"
@@ -78,7 +79,7 @@ func (s *frozenStage) read() (frozenScene, error) {
 		return frozenScene{}, err
 	}
 	bundle, err := s.data.Bundle(s.ID, s.tables(truth)...)
-	return frozenScene{bundle: bundle, truth: truth, faultKinds: s.data.Info.FaultKinds, fixes: newFixTester(truth)}, err
+	return frozenScene{bundle: bundle, truth: truth, faultKinds: s.data.Info.FaultKinds, fixes: episode.NewFixTester(truth)}, err
 }
 
 // tables names those that the trials need, or none if they need all. Telling whether
@@ -117,7 +118,7 @@ type frozenScene struct {
 	evidenceLost bool
 	// brief is set if there is a truth, and all the tables were read.
 	brief *witness.Brief
-	fixes *fixTester
+	fixes *episode.FixTester
 }
 
 func (s frozenScene) topology() schema.Topology { return s.bundle.Topology }
@@ -153,7 +154,7 @@ func (s frozenScene) play(ctx context.Context, at *sitting) error {
 	if err := checkAnswered(answer); err != nil {
 		return err
 	}
-	t.Fix = s.fixes.test(answer.Fix)
+	t.Fix = s.fixes.Test(answer.Fix)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/episode"
 	"github.com/rcabench/rcabench/internal/run/answers"
 	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
@@ -71,7 +72,7 @@ func (p *plan) recordAnswers(ctx context.Context, f *results.Folder, l *ledger, 
 			return err
 		}
 		if t.Status == schema.Answered {
-			t.Fix = newFixTester(c.Truth).test(t.Answer.Fix)
+			t.Fix = episode.NewFixTester(c.Truth).Test(t.Answer.Fix)
 		}
 		p.secrets.HideIn(&t, c.Topology)
 		t.CostUSD = p.header.Cost(t)

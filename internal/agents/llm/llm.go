@@ -128,7 +128,7 @@ func (t *trial) supplement(ctx context.Context, asks []ask) ([]string, error) {
 	}
 	for i := range texts {
 		if texts[i] != "" && !unreadable[i] {
-			texts[i] = "[" + reply.ID + "] " + texts[i]
+			texts[i] = Citable(reply.ID, texts[i])
 		}
 	}
 	for _, i := range slices.Compact(askOf[served:]) {
@@ -143,6 +143,7 @@ func everything(obs schema.Observation) string {
 	const limit = 300_000 // bytes
 	b := &schema.Bundle{Telemetry: obs.Telemetry, Case: schema.Case{
 		Page: obs.Page, Reference: obs.Reference, Incident: obs.Incident, Topology: obs.Topology, Settings: obs.Settings,
+		Format: obs.Format, History: obs.History, TraceSampling: obs.TraceSampling,
 	}}
 	var out strings.Builder
 	out.WriteString(obs.Text)

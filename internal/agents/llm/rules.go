@@ -57,6 +57,9 @@ func RoundsLeft(n int) string {
 	return fmt.Sprintf("Rounds left: %d.", n)
 }
 
+// Citable marks a result with the id of its reply.
+func Citable(id, result string) string { return "[" + id + "] " + result }
+
 // ReadReply returns the answer in a model's text, or else its queries. If it has
 // neither, the error says so, and the text itself is the one query.
 func ReadReply(said string) (answer *schema.Diagnosis, queries []string, err error) {

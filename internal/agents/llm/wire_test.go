@@ -125,6 +125,18 @@ func TestTheChangeIsAskedForAndReturned(t *testing.T) {
 	}
 }
 
+func TestEveryFormOfQueryGetsThrough(t *testing.T) {
+	const asked = `{"signal": "metrics", "node": "payment", "view": "points", "group_by": ["instance"]}`
+	for strategy, reply := range map[string]chattest.Response{
+		"tools":     chattest.Call("query", asked),
+		"react":     chattest.Say(`{"queries": [` + asked + `]}`),
+		"prompting": chattest.Say(`{"queries": ["metrics payment view=points group_by=instance"]}`),
+	} {
+		out := solve(t, options{"strategy": strategy}, reply, chattest.Say(answer))
+		holds(t, string(out.trial.Steps[0].Request), `"view":"points"`, `"group_by":["instance"]`)
+	}
+}
+
 func TestTheConversationIsKeptWhole(t *testing.T) {
 	for want, out := range map[string]outcome{
 		"system user assistant user assistant user assistant": solve(t, options{"strategy": "prompting"}, twoRounds...),
