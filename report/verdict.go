@@ -61,9 +61,12 @@ func list(items []string, limit int) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-// verdict says who is ahead, by how much, how surely and at what cost: against the
+// verdict starts with what would make the rest mislead.
+func (s *summary) verdict() []string { return append(s.blindness(), s.outcome()...) }
+
+// outcome says who is ahead, by how much, how surely and at what cost: against the
 // baseline, or else among the agents.
-func (s *summary) verdict() (lines []string) {
+func (s *summary) outcome() (lines []string) {
 	for _, c := range s.contrasts {
 		for _, t := range c.headlines() {
 			lines = append(lines, s.baselineVerdict(c, t))

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rcabench/rcabench/internal/env"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/internal/run"
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/server"
@@ -35,7 +36,8 @@ type serveFlags struct {
 	baseline           *gateFlags
 	apiOnly, followsIn bool
 	choosesCases       bool
-	caseID             string
+	caseID, stack      string
+	printStack         bool
 	condition          schema.Condition
 }
 
@@ -50,8 +52,8 @@ interrupted.
 
 It listens on loopback. Any other address needs a token in ` + server.TokenVariable + `.
 
-With --case it instead serves one case of a dataset through the Prometheus, Loki,
-Jaeger and Alertmanager APIs, on loopback only.`,
+With --case it instead serves one case of a dataset through the APIs of
+Prometheus, Loki, Tempo, Jaeger, Alertmanager, Grafana and Kubernetes, on loopback only.`,
 		Example: `  rcabench serve
   rcabench serve --dataset incidents --input results
   rcabench serve --input results --baseline main-results
@@ -81,12 +83,18 @@ Jaeger and Alertmanager APIs, on loopback only.`,
 	set.DurationVar(&f.Idle, "idle", server.DefaultIdle, "drop a session that lies unused for this `DURATION`")
 	set.BoolVar(&f.followsIn, "until-eof", false, "stop when standard input closes, as it does when the parent process ends")
 	set.StringVar(&f.caseID, "case", "", "replay the case with this `ID`, or the start of it")
+	set.StringVar(&f.stack, "stack", "", "with --case, serve the names and labels that this `FILE` gives")
+	set.BoolVar(&f.printStack, "print-stack", false, "print the default file of --stack, and exit")
 	set.Float64Var(&f.condition.NoiseLevel, "noise-level", 0, "with --case, add this `LEVEL` of noise")
 	set.Float64Var(&f.condition.MissingRatio, "missing-data-ratio", 0, "with --case, drop this `SHARE` of the rows")
 	for _, name := range append(consoleFlags, "input", "baseline", "case") {
 		cmd.MarkFlagsMutuallyExclusive("api-only", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if f.printStack {
+			_, err := io.WriteString(cmd.OutOrStdout(), stack.DefaultFile)
+			return err
+		}
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
 		if f.followsIn {
@@ -116,11 +124,15 @@ func (f *serveFlags) replay(ctx context.Context, stdout, stderr io.Writer) error
 	if err != nil {
 		return err
 	}
+	names, err := stack.Load(cmp.Or(f.stack, cfg.Agent.Stack))
+	if err != nil {
+		return err
+	}
 	dir, err := run.DatasetDir(ctx, cfg, stderr)
 	if err != nil {
 		return err
 	}
-	return serveCase(ctx, dir, f.caseID, f.Address, f.condition, stdout, stderr)
+	return serveCase(ctx, dir, f.caseID, f.Address, f.condition, names, stdout, stderr)
 }
 
 func (f *serveFlags) serve(ctx context.Context, stdout, stderr io.Writer) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/replay"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/noise"
 	"github.com/rcabench/rcabench/schema"
@@ -16,7 +17,7 @@ import (
 
 // serveCase replays one case of a dataset at an address until ctx ends. The URLs
 // go to stdout as lines for a shell or a .env file.
-func serveCase(ctx context.Context, dir, id, address string, c schema.Condition, stdout, stderr io.Writer) error {
+func serveCase(ctx context.Context, dir, id, address string, c schema.Condition, names *stack.Stack, stdout, stderr io.Writer) error {
 	data, err := dataset.Open(dir)
 	if err != nil {
 		return err
@@ -40,6 +41,7 @@ func serveCase(ctx context.Context, dir, id, address string, c schema.Condition,
 		return err
 	}
 	defer endpoint.Close()
+	endpoint.Stack = names
 	b, _ = replay.EndAt(b, time.Now())
 	defer endpoint.Open(b, nil)()
 

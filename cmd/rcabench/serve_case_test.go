@@ -11,6 +11,7 @@ import (
 
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/replay"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -29,7 +30,7 @@ func TestServeCaseServesItDegradedUntilStopped(t *testing.T) {
 		printed, stdout := io.Pipe()
 		done := make(chan error)
 		go func() {
-			err := serveCase(ctx, dir, data.Cases[0].ID, replay.Loopback, c, stdout, io.Discard)
+			err := serveCase(ctx, dir, data.Cases[0].ID, replay.Loopback, c, stack.Default(), stdout, io.Discard)
 			stdout.Close()
 			done <- err
 		}()

@@ -113,7 +113,7 @@ func (e *Endpoint) Announce(obs *schema.Observation) {
 func (e *Endpoint) Env() []string {
 	return []string{
 		"PROMETHEUS_URL=" + e.url, "LOKI_URL=" + e.url, "JAEGER_URL=" + e.url, "ALERTMANAGER_URL=" + e.url,
-		"TEMPO_URL=" + e.url + tempoPrefix, "GRAFANA_URL=" + e.url + grafanaPrefix,
+		"TEMPO_URL=" + e.url + tempoPrefix, "GRAFANA_URL=" + e.url + grafanaPrefix, "KUBERNETES_URL=" + e.url + kubernetesPrefix,
 		// kubectl would leave a folder for each port in the user's own cache.
 		"KUBECONFIG=" + e.kubeconfig, "KUBECACHEDIR=" + filepath.Join(filepath.Dir(e.kubeconfig), "cache"),
 	}

@@ -71,7 +71,7 @@ func (c *call) missMatchers(matchers []*labels.Matcher, sets []labels.Labels) {
 		values := labelList(sets, m.Name)
 		switch {
 		case len(values) == 0:
-			c.miss("the label "+m.Name, m.Name, labelList(sets, ""))
+			c.miss("the label "+m.Name, m.Name, slices.DeleteFunc(labelList(sets, ""), func(name string) bool { return name == model.MetricNameLabel }))
 		case !slices.Contains([]string{model.AlertNameLabel, "alertstate", "severity", "kind", "reason", "status"}, m.Name) &&
 			!strings.HasSuffix(m.Name, "level") && !strings.HasSuffix(m.Name, "code"):
 			c.miss(m.String(), m.Value, values)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/agents"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/run/secret"
 	"github.com/rcabench/rcabench/internal/transport"
@@ -86,7 +87,13 @@ func (c casting) connect(pl *player) error {
 			MaxRounds: pl.Rounds(), Options: pl.Options, Debug: c.live,
 		}
 		pl.outside = true
-		pl.open = func(ctx context.Context) (*seat, error) { return openSeat(ctx, spec, pl.Replay != nil && *pl.Replay) }
+		var names *stack.Stack
+		var err error
+		if pl.Replay != nil && *pl.Replay {
+			names, err = stack.Load(pl.Stack)
+		}
+		pl.open = func(ctx context.Context) (*seat, error) { return openSeat(ctx, spec, names) }
+		return err
 	default:
 		var names []string
 		for _, known := range agents.List() {

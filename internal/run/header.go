@@ -78,6 +78,9 @@ func (p *plan) fingerprintAgent(pl *player, f results.Fingerprint) error {
 	set("endpoint", pl.Endpoint)
 	set("interpreter", pl.Python)
 	files := slices.Clone(pl.files)
+	if pl.record.Replay && pl.Stack != "" {
+		files = append(files, pl.Stack)
+	}
 	for name, value := range pl.Options {
 		var spelled strings.Builder
 		enc := json.NewEncoder(&spelled)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rcabench/rcabench/internal/agents"
 	"github.com/rcabench/rcabench/internal/replay"
+	"github.com/rcabench/rcabench/internal/replay/stack"
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -75,19 +76,20 @@ func (b builtIn) ready(_ context.Context, best solution) (transport.Agent, error
 	return transport.InProcess(agent), nil
 }
 
-// openSeat starts an instance of the user's agent.
-func openSeat(ctx context.Context, spec transport.Spec, withReplay bool) (*seat, error) {
+// openSeat starts an instance of the user's agent. With no stack, it has no replay.
+func openSeat(ctx context.Context, spec transport.Spec, names *stack.Stack) (*seat, error) {
 	s := &seat{}
-	if withReplay {
+	if names != nil {
 		var err error
 		if s.endpoint, err = replay.Listen(replay.Loopback); err != nil {
 			return nil, &transport.StartError{Err: fmt.Errorf("cannot start the replay: %w", err)}
 		}
+		s.endpoint.Stack = names
 		spec.Env = slices.Concat(spec.Env, s.endpoint.Env())
 	}
 	agent, err := transport.Open(ctx, spec)
 	if err != nil {
-		if withReplay {
+		if names != nil {
 			s.endpoint.Close()
 		}
 		return nil, err

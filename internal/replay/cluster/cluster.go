@@ -62,13 +62,14 @@ type seriesKey struct {
 }
 
 // Simulated reports whether b has what the simulator gives every case: a kind for
-// each node, and hosts. Other cases keep their source's names.
+// each node, and hosts or its count of restarts. Other cases keep their source's names.
 func Simulated(b *schema.Bundle) bool {
 	kinds := map[schema.NodeKind]bool{}
 	for _, n := range b.Topology.Nodes {
 		kinds[n.Kind] = true
 	}
-	return len(b.Exported) == 0 && kinds[schema.Host] && !kinds[""]
+	restarts := func(s schema.Series) bool { return s.Name == "k8s.container.restarts" }
+	return len(b.Exported) == 0 && !kinds[""] && (kinds[schema.Host] || slices.ContainsFunc(b.Metrics, restarts))
 }
 
 // New returns the cluster of a bundle, which must not change afterwards. That of

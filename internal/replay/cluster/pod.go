@@ -76,6 +76,9 @@ func (p *Pod) Phase(at schema.Time) string {
 	return "Running"
 }
 
+// Scheduled reports whether the pod had a host at a time, though the case may not name it.
+func (p *Pod) Scheduled(at schema.Time) bool { return p.Host != "" || p.Phase(at) != "Pending" }
+
 // Crashed reports whether the container had ended, and not started again, at a time.
 func (p *Pod) Crashed(at schema.Time) bool {
 	return slices.ContainsFunc(p.Exits(), func(e Exit) bool { return e.Time <= at && (e.Restarted == 0 || at < e.Restarted) })

@@ -18,7 +18,7 @@ func (o *Objects) services() []Item {
 
 // backends are the pods that a service may send to.
 func (o *Objects) backends(w *cluster.Workload) []*cluster.Pod {
-	return slices.DeleteFunc(slices.Clone(w.Pods), func(p *cluster.Pod) bool { return !p.Exists(o.cluster.Now) || p.Host == "" })
+	return slices.DeleteFunc(slices.Clone(w.Pods), func(p *cluster.Pod) bool { return !p.Exists(o.cluster.Now) || !p.Scheduled(o.cluster.Now) })
 }
 
 func podReference(p *cluster.Pod) object {

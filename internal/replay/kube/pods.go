@@ -107,9 +107,8 @@ func (o *Objects) pods() []Item {
 	return o.eachPod(func(p *cluster.Pod) object {
 		version := cmp.Or(p.Version, p.Revision().Version)
 		spec, status := podSpec(p.Workload, version, now), object{"phase": p.Phase(now)}
-		scheduled := p.Host != ""
 		status["conditions"] = []object{condition("PodScheduled", false, p.Created(), "Unschedulable")}
-		if scheduled {
+		if p.Scheduled(now) {
 			since := p.Started(now)
 			if e, ended := p.LastExit(now); ended {
 				since = max(since, e.Time)

@@ -44,7 +44,8 @@ type Agent struct {
 	Endpoint    string         `yaml:"api_endpoint" doc:"An OpenAI-compatible URL"`
 	MaxRounds   *Rounds        `yaml:"max_interaction_rounds" doc:"The supplements that it may ask for, or unlimited"`
 	Observation string         `yaml:"observation" doc:"interactive or full"`
-	Replay      *bool          `yaml:"replay" doc:"Serve each case through the Prometheus, Loki, Jaeger and Alertmanager APIs"`
+	Replay      *bool          `yaml:"replay" doc:"Serve each case through the APIs of monitoring tools and Kubernetes"`
+	Stack       string         `yaml:"stack" doc:"A file of the names and labels that replay serves"`
 	Guard       string         `yaml:"guard" doc:"tnr or none, in the mode remediate"`
 	Options     map[string]any `yaml:"options" doc:"Handed to the agent"`
 	Python      string         `yaml:"python" doc:"The interpreter of a Python adapter"`
@@ -91,6 +92,7 @@ func (a Agent) over(base Agent) Agent {
 	}
 	a.Observation = cmp.Or(a.Observation, base.Observation)
 	a.Replay = cmp.Or(a.Replay, base.Replay)
+	a.Stack = cmp.Or(a.Stack, base.Stack)
 	a.Model = cmp.Or(a.Model, base.Model)
 	a.Endpoint = cmp.Or(a.Endpoint, base.Endpoint)
 	a.Python = cmp.Or(a.Python, base.Python)
@@ -128,6 +130,9 @@ func (c *Config) Lineup() ([]Agent, error) {
 		}
 		if a.Replay == nil && strings.HasPrefix(fold(a.Adapter), "cli:") {
 			a.Replay = new(true) // It has no other way to the telemetry.
+		}
+		if a.Replay == nil && a.Stack != "" && a.Paid() {
+			a.Replay = new(true)
 		}
 		if c.Mode() != schema.Diagnose {
 			a.Replay = nil

@@ -101,10 +101,11 @@ func AddFlags(set *pflag.FlagSet, except ...string) *Flags {
 	add("python", "override.python", "PROGRAM", "the interpreter of a Python adapter", one(asIs, func(c *Config) *string { return &c.override.Python }))
 	add("max-rounds", "override.max_interaction_rounds", "N", "supplements that an agent may ask for, or unlimited (default 10)", one(parseRounds, func(c *Config) *Rounds { c.override.MaxRounds = new(Rounds); return c.override.MaxRounds }))
 	add("observation", "override.observation", "MODE", "interactive or full, for agents that declare neither", setObservation)
-	add("replay", "override.replay", "bool", "serve your own agent each case through the Prometheus, Loki, Jaeger and Alertmanager APIs", one(yesOrNo, func(c *Config) *bool { c.override.Replay = new(bool); return c.override.Replay }))
+	add("replay", "override.replay", "bool", "serve your own agent each case through the APIs of monitoring tools and Kubernetes", one(yesOrNo, func(c *Config) *bool { c.override.Replay = new(bool); return c.override.Replay }))
 	if replay := set.Lookup("replay"); replay != nil {
 		replay.NoOptDefVal = "true"
 	}
+	add("stack", "override.stack", "FILE", "replay under the names and labels that this file gives", one(asIs, func(c *Config) *string { return &c.override.Stack }))
 
 	add("suite", "benchmark.suite", "NAME", "the suite to generate: classic (the default) or production", one(asIs, func(c *Config) *string { return &c.Benchmark.Suite }))
 	add("scenario-type", "benchmark.scenario_type", "TYPES", "microservice, container, network, storage or all", many(asIs, func(c *Config) *List { return &c.Benchmark.Types }))
