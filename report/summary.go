@@ -41,7 +41,7 @@ var usualMetrics = map[schema.Mode][]string{
 }
 
 // chooseMetrics returns those of the main table: the ones that the run asked for, and
-// the caller's own.
+// the caller's and the graders' own.
 func (r *run) chooseMetrics() ([]metrics.Metric, error) {
 	var asked []metrics.Metric
 	for _, name := range r.Metrics {
@@ -63,7 +63,7 @@ func (r *run) chooseMetrics() ([]metrics.Metric, error) {
 	if r.headline.Name == "solved" && !hasMetric(shown, "solved") {
 		shown = slices.Insert(shown, 0, r.headline, metric("change_accuracy"))
 	}
-	for _, m := range r.own {
+	for _, m := range slices.Concat(r.own, each(r.Graders, func(name string) metrics.Metric { return metrics.Metric{Name: name} })) {
 		known, err := r.scores.Lookup(m.Name)
 		if err != nil {
 			return nil, err

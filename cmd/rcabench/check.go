@@ -99,9 +99,8 @@ func addThresholds(flags *pflag.FlagSet, g report.Gate) {
 			if err != nil {
 				return fmt.Errorf("%q is not a number (want one such as 0.7)", value)
 			}
-			key, err := figureName(figure)
-			side.limits[key] = limit
-			return err
+			side.limits[figureName(figure)] = limit
+			return nil
 		}
 		flags.Func(side.name, side.word+" value of any `figure=X`, such as "+side.example+"; can be repeated", func(arg string) error {
 			figure, value, ok := strings.Cut(arg, "=")
@@ -126,12 +125,14 @@ func addThresholds(flags *pflag.FlagSet, g report.Gate) {
 }
 
 // figureName gives one spelling to each figure, so that a flag finds the key of
-// the configuration that it replaces.
-func figureName(figure string) (string, error) {
-	name, slice, sliced := strings.Cut(figure, "/")
-	m, err := metrics.Lookup(name)
-	if sliced {
-		return m.Name + "/" + strings.ToLower(strings.TrimSpace(slice)), err
+// the configuration that it replaces. Whether a name is a grader's, only the results tell.
+func figureName(figure string) string {
+	name, slice, sliced := strings.Cut(strings.ToLower(figure), "/")
+	if m, err := metrics.Lookup(name); err == nil {
+		name = m.Name
 	}
-	return m.Name, err
+	if sliced {
+		return strings.TrimSpace(name) + "/" + strings.TrimSpace(slice)
+	}
+	return strings.TrimSpace(name)
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/rcabench/rcabench/eval"
 	"github.com/rcabench/rcabench/internal/run/config"
-	"github.com/rcabench/rcabench/internal/run/results"
+	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -46,8 +48,9 @@ func (f *gateFlags) load(cfg *config.Config) (g report.Gate, err error) {
 		from, to map[string]float64
 	}{{"check.min", check.Min, g.Min}, {"check.max", check.Max, g.Max}} {
 		for _, figure := range slices.Sorted(maps.Keys(side.from)) {
-			name, err := figureName(figure)
-			if err != nil {
+			name := figureName(figure)
+			metric, _, _ := strings.Cut(name, "/")
+			if _, err := metrics.Lookup(metric); err != nil && cfg.Evaluation.Graders[metric] == "" {
 				return g, cfg.Errorf(side.key, "%v", err)
 			}
 			if _, set := side.to[name]; !set {
@@ -87,7 +90,7 @@ func (f *gateFlags) load(cfg *config.Config) (g report.Gate, err error) {
 // options are those of a report whose verdict is that of g, which load returned.
 func (f *gateFlags) options(g report.Gate, in *resultsInput) report.Options {
 	return report.Options{Baseline: g.Baseline, BaselineAgent: g.BaselineAgent, Gate: g, Steps: in.steps,
-		BaselineSteps: func(keys []schema.TrialKey) ([]schema.Trial, error) { return results.LoadSteps(f.baseline, keys) }}
+		BaselineSteps: func(keys []schema.TrialKey) ([]schema.Trial, error) { return eval.LoadSteps(f.baseline, keys) }}
 }
 
 // loadIfBaseline is load for a command that needs no configuration without --baseline.

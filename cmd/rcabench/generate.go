@@ -3,18 +3,15 @@ package main
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcabench/rcabench/internal/run/progress"
-	"github.com/rcabench/rcabench/internal/run/results"
+	"github.com/rcabench/rcabench/eval"
 	"github.com/rcabench/rcabench/internal/suite"
-	"github.com/rcabench/rcabench/internal/text"
 )
 
 func generateCommand() *cobra.Command {
-	var r suite.Recipe
+	var r eval.Suite
 	var output, shard string
 	var workers int
 	cmd := &cobra.Command{
@@ -45,10 +42,7 @@ A flag that selects takes a comma-separated list.`,
 	f.StringVar(&shard, "shard", "", "make only part `I/N` of the cases")
 	f.IntVar(&workers, "concurrency", 0, "simulate this `number` of cases at once (default one for each processor)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		part, err := results.ParseShard(shard)
 		switch {
-		case err != nil:
-			return err
 		case output == "":
 			return fmt.Errorf("no folder to write to: name one with --output")
 		case f.Changed("count") && r.Count == 0:
@@ -56,20 +50,9 @@ A flag that selects takes a comma-separated list.`,
 		case workers < 0:
 			return fmt.Errorf("--concurrency %d is out of range (want 1 or more)", workers)
 		}
-		r.Shard, r.Shards = part.Index, part.Count
-		s, err := suite.New(r)
-		if err != nil {
-			return err
-		}
-		start, bar := time.Now(), progress.Start(cmd.ErrOrStderr(), progress.Task{Name: "generating", Total: len(s.Indexes())})
-		work, err := s.Generate(cmd.Context(), output, workers, func(int, int) { bar.Add(0, 1) })
-		if bar.Close(); err != nil {
-			return err
-		}
-		took := time.Since(start).Seconds()
-		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s in %.1f s: %.1f cases and %.0f simulated calls per second.\n",
-			text.Count(work.Cases, "case"), text.Line(output), took, float64(work.Cases)/took, float64(work.Calls)/took)
-		return nil
+		o := eval.Options{Config: eval.NewConfig(), Shard: shard, Log: cmd.ErrOrStderr(), Summary: cmd.OutOrStdout()}
+		o.Config.Run.Concurrency = workers
+		return eval.Generate(cmd.Context(), o, r, output)
 	}
 	return cmd
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rcabench/rcabench/eval"
 	"github.com/rcabench/rcabench/internal/run/config"
-	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -38,7 +38,7 @@ func (in *resultsInput) load(configFile string, more ...string) (*schema.Results
 		}
 		in.dirs = []string{cfg.Output()}
 	}
-	r, err := results.Load(in.dirs, false)
+	r, err := eval.Load(in.dirs...)
 	if err == nil && in.cmd.Flags().Changed("hop-range") {
 		r.HopRange = in.hopRange
 	}
@@ -47,7 +47,7 @@ func (in *resultsInput) load(configFile string, more ...string) (*schema.Results
 
 // steps fetches whole trials, after load.
 func (in *resultsInput) steps(keys []schema.TrialKey) ([]schema.Trial, error) {
-	return results.LoadSteps(in.dirs, keys)
+	return eval.LoadSteps(in.dirs, keys)
 }
 
 // loadBaseline returns nil if no folder is named.
@@ -55,7 +55,7 @@ func loadBaseline(dirs []string) (*schema.Results, error) {
 	if len(dirs) == 0 {
 		return nil, nil
 	}
-	r, err := results.Load(dirs, false)
+	r, err := eval.Load(dirs...)
 	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}

@@ -3,8 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/rcabench/rcabench/internal/run"
-	"github.com/rcabench/rcabench/internal/transport"
+	"github.com/rcabench/rcabench/eval"
 )
 
 func mcpCommand() *cobra.Command {
@@ -24,11 +23,8 @@ folder, and a later session goes on where this one ended.`,
 		if err != nil {
 			return err
 		}
-		o.Client = transport.ServeMCP(cmd.Context(), o.Config.Mode(), cmd.InOrStdin(), cmd.OutOrStdout())
-		if err := run.Run(cmd.Context(), o); err != nil {
-			return err
-		}
-		return o.Client.Close()
+		_, err = eval.ServeMCP(cmd.Context(), o, cmd.InOrStdin(), cmd.OutOrStdout())
+		return err
 	}
 	return cmd
 }

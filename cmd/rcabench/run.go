@@ -4,19 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcabench/rcabench/internal/run"
+	"github.com/rcabench/rcabench/eval"
 	"github.com/rcabench/rcabench/internal/run/config"
-	"github.com/rcabench/rcabench/internal/run/results"
 	"github.com/rcabench/rcabench/internal/text"
-	"github.com/rcabench/rcabench/metrics"
-	"github.com/rcabench/rcabench/report"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -53,9 +49,7 @@ generated suite. Running the same command again resumes it.`,
 		if err != nil {
 			return err
 		}
-		if o.Shard, err = results.ParseShard(*shard); err != nil {
-			return fmt.Errorf("--shard: %w", err)
-		}
+		o.Shard = *shard
 		failures := []schema.Status{schema.AgentError, schema.TimedOut, schema.ProviderError}
 		for _, name := range *retry {
 			status := schema.Status(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_"))
@@ -66,9 +60,9 @@ generated suite. Running the same command again resumes it.`,
 		}
 		switch {
 		case *dryRun:
-			return run.DryRun(cmd.Context(), o, cmd.OutOrStdout())
+			return eval.DryRun(cmd.Context(), o)
 		case *debug:
-			return run.Debug(cmd.Context(), o, cmd.OutOrStdout())
+			return eval.Debug(cmd.Context(), o)
 		}
 		// A case leaves much garbage on a small heap, so the collector would run all the
 		// time. This untouched block spaces it out without multiplying a large heap, as GOGC would.
@@ -77,7 +71,8 @@ generated suite. Running the same command again resumes it.`,
 		if len(terms.baseline) > 0 {
 			return runAgainstBaseline(cmd, o, terms)
 		}
-		return run.Run(cmd.Context(), o)
+		_, err = eval.Run(cmd.Context(), o)
+		return err
 	}
 	return cmd
 }
@@ -110,20 +105,20 @@ func addTrialFlags(cmd *cobra.Command, except ...string) *trialFlags {
 }
 
 // options reads the configuration. The run's comparison will go to table.
-func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, error) {
+func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (eval.Options, error) {
 	if err := config.LoadEnv(); err != nil {
-		return run.Options{}, err
+		return eval.Options{}, err
 	}
 	cfg, err := f.config.Load()
 	if err != nil {
-		return run.Options{}, err
+		return eval.Options{}, err
 	}
-	o := run.Options{
+	o := eval.Options{
 		Config: cfg, Filter: config.Split(strings.Join(f.filter, ",")), OnlyFailed: f.onlyFailed, Overwrite: f.overwrite, Resume: f.resume,
 		Command: slices.Concat([]string{"rcabench", cmd.Name()}, cmd.Flags().Args(), f.config.Args()),
 		Label:   f.label,
-		Stderr:  cmd.ErrOrStderr(),
-		Finish:  func(dir string) error { return reportOnRun(dir, report.Options{}, table, cmd.ErrOrStderr()) },
+		Log:     cmd.ErrOrStderr(),
+		Summary: table,
 	}
 	if len(f.filter) > 0 {
 		if len(o.Filter) == 0 {
@@ -135,33 +130,4 @@ func (f *trialFlags) options(cmd *cobra.Command, table io.Writer) (run.Options, 
 		o.Command = append(o.Command, "--only-failed", f.onlyFailed)
 	}
 	return o, nil
-}
-
-// reportOnRun prints the comparison and writes the folder's report.
-func reportOnRun(dir string, o report.Options, table, notes io.Writer) error {
-	h, err := results.ReadHeader(dir)
-	if err != nil {
-		return err
-	}
-	if h.Shard.Count > 1 {
-		fmt.Fprintf(notes, "Shard %s is in %s. Give all the shards to rcabench report --input.\n", h.Shard, text.Line(dir))
-		return nil
-	}
-	r, err := results.Load([]string{dir}, false)
-	if err != nil {
-		return err
-	}
-	if err := report.Write(table, r, o); errors.Is(err, metrics.ErrNoTruth) {
-		fmt.Fprintf(notes, "The answers are in %s. They are not scored, since the dataset has no truth.\n", text.Line(dir))
-		return nil
-	} else if err != nil {
-		return err
-	}
-	o.Format = "markdown"
-	path := filepath.Join(dir, results.ReportFile)
-	if err := results.WriteFile(path, func(w io.Writer) error { return report.Write(w, r, o) }); err != nil {
-		return err
-	}
-	fmt.Fprintf(notes, "Wrote %s\n", text.Line(path))
-	return nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rcabench/rcabench/internal/run"
+	"github.com/rcabench/rcabench/eval"
 )
 
 func scoreCommand() *cobra.Command {
@@ -27,7 +27,8 @@ writes an ordinary results folder. A case with no answer is wrong.`,
 		if err != nil {
 			return err
 		}
-		return run.Score(cmd.Context(), o, args[0])
+		_, err = eval.Score(cmd.Context(), o, args[0])
+		return err
 	}
 	return cmd
 }

@@ -32,7 +32,7 @@ type keeper struct {
 func (p *plan) keeper() keeper {
 	return keeper{
 		notes: p.notes, dir: p.Config.Output(), named: p.Config.Run.Output != "", overwrite: p.Overwrite,
-		resume: p.Resume, ignored: p.isByproduct,
+		resume: p.Resume, ignored: p.isAccountedFor,
 		header: &p.header, timeout: p.referee.timeout, retriesLate: slices.Contains(p.Retry, schema.TimedOut),
 	}
 }

@@ -34,7 +34,7 @@ func (p *plan) describeRun() error {
 		Version: version.Tool, Started: time.Now().UTC(), Command: p.commandLine(),
 		Commit: p.players.commit(), Label: p.secrets.Hide(p.Label),
 		HopRange: p.Config.Evaluation.HopRange, Metrics: p.Config.Evaluation.Metrics,
-		Conditions: p.conditions, Repeats: p.repeats, Prices: map[string]results.Price{},
+		Conditions: p.conditions, Repeats: p.repeats, Prices: map[string]results.Price{}, Graders: map[string]string{},
 		Cases: len(p.cases.entries), CasesHash: hashOf(p.cases.marks), Shard: p.cases.shard, Fingerprint: f,
 	}
 	for name, value := range p.cases.fingerprint {
@@ -45,6 +45,9 @@ func (p *plan) describeRun() error {
 	}
 	if mode := p.Config.Mode(); mode != schema.Diagnose {
 		f["mode"] = string(mode)
+	}
+	for _, g := range p.graders {
+		p.header.Graders[g.name] = g.mark
 	}
 	var conditions []string
 	for _, c := range p.conditions {

@@ -65,6 +65,7 @@ type plan struct {
 	notes
 	mode       mode
 	players    cast
+	graders    []grader
 	cases      *selection
 	conditions []schema.Condition
 	repeats    int
@@ -86,13 +87,13 @@ func (n notes) say(format string, args ...any) {
 // early, its error says why and how to go on.
 func Run(ctx context.Context, o Options) error {
 	return withPlan(ctx, o, nil, func(p *plan) error {
-		return p.withFolder(func(f *results.Folder, l *ledger, t *tracker) error { return p.playAll(ctx, f, l, t) })
+		return p.withFolder(ctx, func(f *results.Folder, l *ledger, t *tracker) error { return p.playAll(ctx, f, l, t) })
 	})
 }
 
 // withFolder makes the results folder ready for this run, and holds it while
-// record and then Finish run.
-func (p *plan) withFolder(record func(*results.Folder, *ledger, *tracker) error) (err error) {
+// record, the graders and then Finish run.
+func (p *plan) withFolder(ctx context.Context, record func(*results.Folder, *ledger, *tracker) error) (err error) {
 	f, err := results.Lock(p.Config.Output())
 	if err != nil {
 		return err
@@ -113,6 +114,9 @@ func (p *plan) withFolder(record func(*results.Folder, *ledger, *tracker) error)
 		return err
 	}
 	err = errors.Join(record(f, l, t), t.close())
+	if err == nil {
+		err = p.grade(ctx, f)
+	}
 	if p.Finish != nil && l.keptInAll() > 0 {
 		err = errors.Join(err, p.Finish(f.Dir))
 	}
@@ -125,7 +129,14 @@ func newPlan(o Options) (*plan, error) {
 		Options: o, notes: notes{o.Stderr, secrets}, mode: modes[o.Config.Mode()], repeats: o.Config.Evaluation.Repeats,
 		referee: referee{timeout: time.Duration(o.Config.Run.Timeout), secrets: secrets},
 	}
+	var err error
+	if p.graders, err = openGraders(o.Config, secrets); err != nil {
+		return p, err
+	}
 	for i, name := range o.Config.Evaluation.Metrics {
+		if o.Config.Evaluation.Graders[name] != "" {
+			continue
+		}
 		m, err := metrics.Lookup(name)
 		if err != nil {
 			return p, o.Config.Errorf("evaluation.metrics", "%w", err)

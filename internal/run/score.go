@@ -48,7 +48,7 @@ func Score(ctx context.Context, o Options, path string) error {
 	if err := p.describeRun(); err != nil {
 		return err
 	}
-	return p.withFolder(func(f *results.Folder, l *ledger, _ *tracker) error { return p.recordAnswers(ctx, f, l, byID) })
+	return p.withFolder(ctx, func(f *results.Folder, l *ledger, _ *tracker) error { return p.recordAnswers(ctx, f, l, byID) })
 }
 
 func (p *plan) recordAnswers(ctx context.Context, f *results.Folder, l *ledger, byID map[string]answers.Answer) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +29,7 @@ type tracker struct {
 
 // track starts the footprint. A run that is resumed keeps the files that it had.
 func (p *plan) track(f *results.Folder) (*tracker, error) {
-	t := &tracker{notes: p.notes, ignored: p.isByproduct, folder: f}
+	t := &tracker{notes: p.notes, ignored: p.isAccountedFor, folder: f}
 	var paths []string
 	for _, pl := range p.players {
 		paths = append(paths, pl.reads...)
@@ -75,6 +76,15 @@ func (t *tracker) sayWritten(paths []string) {
 	if len(paths) > 0 {
 		t.say("These changed while the run was under way, and are taken for output. If one is a part of the agent, list it under agent.watch:%s", listChanges(paths))
 	}
+}
+
+// isAccountedFor reports whether a file has no place in the footprint, since it is in
+// the fingerprint, a grader's, or a byproduct.
+func (p *plan) isAccountedFor(file string) bool {
+	abs, _ := filepath.Abs(file)
+	return p.isByproduct(file) ||
+		slices.ContainsFunc(p.players, func(pl *player) bool { return slices.Contains(pl.files, abs) }) ||
+		slices.ContainsFunc(p.graders, func(g grader) bool { return slices.Contains(g.Files, abs) })
 }
 
 // isByproduct reports whether a file is the run's own, or holds keys. What counts of

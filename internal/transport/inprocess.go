@@ -18,7 +18,13 @@ type inProcess struct {
 	stack string
 }
 
-func (p *inProcess) Info() Info                    { return Info{} }
+func (p *inProcess) Info() Info {
+	if declares, ok := p.agent.Agent.(interface{ ObservationMode() schema.ObservationMode }); ok {
+		return Info{Observation: declares.ObservationMode()}
+	}
+	return Info{}
+}
+
 func (p *inProcess) Prepare(context.Context) error { return nil }
 func (p *inProcess) Stderr() string                { return p.stack }
 func (p *inProcess) Close() error                  { return nil }

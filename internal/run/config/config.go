@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/rcabench/rcabench/internal/suite"
@@ -65,11 +66,12 @@ type Benchmark struct {
 
 // Evaluation says how trials are played and scored.
 type Evaluation struct {
-	Mode        string `yaml:"mode" doc:"diagnose, remediate or triage"`
-	Metrics     List   `yaml:"metrics" doc:"The metrics that reports show"`
-	HopRange    int    `yaml:"acceptable_answer_range" doc:"The hops within which hop_accuracy accepts an answer"`
-	Repeats     int    `yaml:"repeats" doc:"Trials of each agent on each case"`
-	Observation string `yaml:"observation" doc:"interactive or full, for agents that declare neither"`
+	Mode        string            `yaml:"mode" doc:"diagnose, remediate or triage"`
+	Metrics     List              `yaml:"metrics" doc:"The metrics that reports show"`
+	HopRange    int               `yaml:"acceptable_answer_range" doc:"The hops within which hop_accuracy accepts an answer"`
+	Repeats     int               `yaml:"repeats" doc:"Trials of each agent on each case"`
+	Observation string            `yaml:"observation" doc:"interactive or full, for agents that declare neither"`
+	Graders     map[string]string `yaml:"graders" doc:"Metrics of your own, by name: each FILE.py or exec:COMMAND"`
 }
 
 // Sweep multiplies the agents that call a model.
@@ -117,6 +119,17 @@ func (c *Config) Output() string {
 	return c.Run.Output
 }
 
+// Python returns the interpreter that was chosen for all the agents, if any.
+func (c *Config) Python() string { return cmp.Or(c.override.Python, c.Agent.Python) }
+
+// Clone returns a copy that a run may change.
+func (c *Config) Clone() *Config {
+	own := *c
+	own.Agents, own.Evaluation.Metrics = slices.Clone(c.Agents), slices.Clone(c.Evaluation.Metrics)
+	own.Benchmark.Types, own.Benchmark.Difficulties = slices.Clone(c.Benchmark.Types), slices.Clone(c.Benchmark.Difficulties)
+	return &own
+}
+
 // Mode returns the task that the trials set.
 func (c *Config) Mode() schema.Mode { return cmp.Or(schema.Mode(c.Evaluation.Mode), schema.Diagnose) }
 
@@ -136,7 +149,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, c.validate()
+	return c, c.Validate()
 }
 
 func read(path string) (*Config, error) {

@@ -121,7 +121,7 @@ func TestLineup(t *testing.T) {
 func TestErrorsSayWhereAndWhatWouldWork(t *testing.T) {
 	for _, c := range []struct{ file, args, want string }{
 		{"benchmark:\n\n  difficulty: hrad", "", `eval_config.yaml:3: unknown difficulty "hrad" (want easy, medium, hard or all)`},
-		{"evaluation:\n  repeat: 2", "", `:2: unknown key "evaluation.repeat" (want mode, metrics, acceptable_answer_range, repeats or observation)`},
+		{"evaluation:\n  repeat: 2", "", `:2: unknown key "evaluation.repeat" (want mode, metrics, acceptable_answer_range, repeats, observation or graders)`},
 		{"agents:\n- baro\n- adaptor: x", "", `:3: unknown key "agents.adaptor"`},
 		{"agents:\n- baro\n- max_interaction_rounds: 0", "", `:3: max_interaction_rounds is 0 (want 1 to 1000)`},
 		{"benchmark:\n  noise_level: 10", "", ":2: noise_level is 10 (want 0 to 1)"},

@@ -121,6 +121,7 @@ func AddFlags(set *pflag.FlagSet, except ...string) *Flags {
 	add("missing-data-ratio", "benchmark.missing_data_ratio", "X", "0 to 1, or several to sweep", many(parseNumber, func(c *Config) *Numbers { return &c.Benchmark.MissingData }))
 
 	add("metrics", "evaluation.metrics", "NAMES", "the metrics that reports show", many(asIs, func(c *Config) *List { return &c.Evaluation.Metrics }))
+	add("grader", "", "[NAME=]GRADER", "a further metric of your own: FILE.py or exec:COMMAND; repeatable", setGraders)
 	add("hop-range", "evaluation.acceptable_answer_range", "N", "hops within which hop_accuracy accepts an answer (default 2)", one(whole[int], func(c *Config) *int { return &c.Evaluation.HopRange }))
 	add("repeats", "evaluation.repeats", "N", "trials of each agent on each case (default 1)", one(whole[int], func(c *Config) *int { return &c.Evaluation.Repeats }))
 
@@ -154,7 +155,7 @@ func (f *Flags) Load() (*Config, error) {
 			return nil, c.Errorf(key, "applies to a generated suite, not to the dataset %s (use --limit or --scenario-filter to run part of it)", c.Benchmark.Dataset)
 		}
 	}
-	return c, c.validate()
+	return c, c.Validate()
 }
 
 // Args returns the flags that were given, but for --output, as arguments.
@@ -196,6 +197,21 @@ func setAdapters(c *Config, given []string) error {
 			names = List{adapter}
 		}
 		c.adapters = append(c.adapters, names...)
+	}
+	return nil
+}
+
+// setGraders names a grader after its file, unless it is given a name.
+func setGraders(c *Config, given []string) error {
+	if c.Evaluation.Graders == nil {
+		c.Evaluation.Graders = map[string]string{}
+	}
+	for _, grader := range given {
+		name, form, named := strings.Cut(grader, "=")
+		if !named || strings.Contains(name, ":") {
+			name, form = strings.ReplaceAll(fold(defaultName(grader)), "-", "_"), grader
+		}
+		c.Evaluation.Graders[name] = form
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,7 +92,10 @@ func (c *Config) someOf(key string, list *List, choices []string) error {
 	return nil
 }
 
-func (c *Config) validate() error {
+var graderName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+
+// Validate checks each value, and gives names their usual spelling.
+func (c *Config) Validate() error {
 	b, e, r := &c.Benchmark, &c.Evaluation, &c.Run
 	errs := []error{
 		c.oneOf("benchmark.suite", &b.Suite, suite.Names),
@@ -126,6 +130,11 @@ func (c *Config) validate() error {
 	} {
 		if c.flags[only.key] != "" && c.Mode() != only.mode {
 			errs = append(errs, c.Errorf(only.key, "applies to --mode %s, not to %s", only.mode, c.Mode()))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Graders)) {
+		if !graderName.MatchString(name) {
+			errs = append(errs, c.Errorf("evaluation.graders", "%q cannot name a grader (want small letters, digits and _)", name))
 		}
 	}
 	for i := range c.Agents {

@@ -100,7 +100,7 @@ func (f *Footprint) Changes(program string, ignored func(path string) bool) []st
 		changes = append(changes, "the program that holds the built-in agents: rebuilt")
 	}
 	for _, path := range slices.Sorted(maps.Keys(f.Files)) {
-		if f.Doubtful[path] {
+		if f.Doubtful[path] || ignored(path) {
 			continue
 		}
 		switch markOf(path) {

@@ -67,7 +67,7 @@ func moveRun(from, to string) error {
 	if info, err := os.Stat(filepath.Join(to, trialsFile)); err == nil && info.Size() > 0 {
 		return fmt.Errorf("cannot move the run in %s to %s, which has a %s of its own", from, to, trialsFile)
 	}
-	names := []string{headerFile, casesFile, trialsFile, ReportFile}
+	names := []string{headerFile, casesFile, trialsFile, gradesFile, ReportFile}
 	entries, err := os.ReadDir(from)
 	if err != nil {
 		return err

@@ -29,6 +29,8 @@ type Folder struct {
 	mu     sync.Mutex
 	trials file
 	size   int64
+	// grades is open once one has been added.
+	grades *os.File
 }
 
 // file is what appending needs of an os.File.
@@ -62,7 +64,7 @@ func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 
 // Clear deletes the folder's run, and no other file.
 func (f *Folder) Clear() error {
-	for _, name := range []string{ReportFile, trialsFile, headerFile, casesFile} {
+	for _, name := range []string{ReportFile, gradesFile, trialsFile, headerFile, casesFile} {
 		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -126,7 +128,7 @@ func (f *Folder) writeHeader() error {
 }
 
 func (f *Folder) writeCases(cases iter.Seq2[schema.CaseRecord, error]) error {
-	for _, name := range []string{trialsFile, ReportFile} {
+	for _, name := range []string{trialsFile, gradesFile, ReportFile} {
 		if info, err := os.Stat(f.path(name)); err == nil && info.Size() > 0 {
 			return fmt.Errorf("%s has a %s but no %s: choose another --output, or replace it with --overwrite", f.Dir, name, headerFile)
 		}
@@ -176,6 +178,9 @@ func (f *Folder) Close() error {
 	var err error
 	if f.trials != nil {
 		err = f.trials.Close()
+	}
+	if f.grades != nil {
+		err = errors.Join(err, f.grades.Close())
 	}
 	return errors.Join(err, f.lock.Unlock())
 }

@@ -35,6 +35,7 @@ const (
 	headerFile = "run.json"
 	casesFile  = "cases.jsonl"
 	trialsFile = "trials.jsonl"
+	gradesFile = "grades.jsonl"
 	lockFile   = ".lock"
 	ReportFile = "report.md"
 )
@@ -57,6 +58,8 @@ type Header struct {
 	// Prices are by agent. They may be set or corrected after a trial, so its
 	// cost is worked out again when it is read.
 	Prices map[string]Price `json:"prices,omitempty"`
+	// Graders maps the name of each to its mark. They may change between commands too.
+	Graders map[string]string `json:"graders,omitempty"`
 	// Cases is how many lines the file of cases has, and CasesHash covers their
 	// digests and truth.
 	Cases     int    `json:"cases"`

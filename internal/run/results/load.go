@@ -52,12 +52,16 @@ func LoadSteps(dirs []string, keys []schema.TrialKey) ([]schema.Trial, error) {
 	}
 	for i, names := range agentNames(runs) {
 		for _, p := range runs[i] {
-			_, err := eachLine(filepath.Join(p.dir, trialsFile), func(line []byte) error {
+			grades, err := Grades(p.dir)
+			if err != nil {
+				return nil, err
+			}
+			_, err = eachLine(filepath.Join(p.dir, trialsFile), func(line []byte) error {
 				if digest := digestOf(line); digest != nil && !digests[string(digest)] {
 					return nil
 				}
 				t, err := decodeTrial(line, true)
-				t.CostUSD = p.Cost(t)
+				t.CostUSD, t.Grades = p.Cost(t), p.gradesOf(t.TrialKey, grades)
 				t.Agent = names[t.Agent]
 				if _, is := wanted[t.TrialKey]; is {
 					wanted[t.TrialKey] = &t

@@ -61,6 +61,9 @@ func recordOf(run []part) schema.RunRecord {
 			settings["file "+path] = mark
 		}
 	}
+	for name, mark := range h.Graders {
+		settings["grader "+name] = mark
+	}
 	maps.Copy(settings, h.Fingerprint)
 	return schema.RunRecord{ID: h.id(), Started: h.Started, Commit: h.Commit, Label: h.Label,
 		Settings: settings, Sequential: h.Sequential, StoppedEarly: h.StoppedEarly}
@@ -98,12 +101,17 @@ func (m *merger) addRun(run []part, names map[string]string) error {
 		if err := m.addCases(p, run); err != nil {
 			return err
 		}
-		err := eachTrial(p.dir, m.withSteps, func(t schema.Trial) error {
+		grades, err := Grades(p.dir)
+		if err != nil {
+			return err
+		}
+		m.out.Graders = append(m.out.Graders, slices.Collect(maps.Keys(p.Graders))...)
+		err = eachTrial(p.dir, m.withSteps, func(t schema.Trial) error {
 			name, known := names[t.Agent]
 			if !known || m.caseIn[t.Digest] != p.dir || !slices.Contains(p.Conditions, t.Condition) || t.Repeat < 0 || t.Repeat >= p.Repeats {
 				return fmt.Errorf("a trial that %s does not plan", headerFile)
 			}
-			t.CostUSD = p.Cost(t)
+			t.CostUSD, t.Grades = p.Cost(t), p.gradesOf(t.TrialKey, grades)
 			t.Agent = name
 			if at, again := m.trialAt[t.TrialKey]; again {
 				t.Retries = retriesAfter(m.out.Trials[at])
@@ -152,6 +160,8 @@ func (m *merger) addCases(p part, run []part) error {
 // sort makes the results independent of how workers and shards split the run,
 // since a seeded bootstrap follows the order of the cases.
 func (m *merger) sort() {
+	slices.Sort(m.out.Graders)
+	m.out.Graders = slices.Compact(m.out.Graders)
 	slices.SortFunc(m.out.Cases, func(a, b schema.CaseRecord) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Digest, b.Digest))
 	})
