@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, on Linux with two idle cores or more.
 # Name some parts to run only those:
-#   scripts/bench.sh [engine] [baro] [cores] [parts] [scale]
+#   scripts/bench.sh [engine] [baro] [cores] [overhead] [parts] [scale]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=.ci/tools
@@ -61,6 +61,23 @@ cores() {
   echo "run: $one s on one core, $two s on two: $(ratio "$one" "$two") times"
 }
 
+# The agent answers at once, and the two runs differ only in their trials, so what a
+# command costs once, such as starting Python, is left out.
+overhead() {
+  suite production --suite production --count 24
+  cat >"$work/prompt.py" <<'PY'
+from rca_benchmark import BaseAgentAdapter, DiagnosisResult
+class Prompt(BaseAgentAdapter):
+    def diagnose(self, observation):
+        return DiagnosisResult(no_fault=True)
+PY
+  trials() { median play 0 production --adapter "$work/prompt.py" --concurrency 1 "$@" | cut -d' ' -f1; }
+  local few all repeated
+  few=$(trials --limit 4) all=$(trials) repeated=$(trials --repeats 6)
+  echo "a Python trial on a production case, on one core: $(ratio "($all - $few) * 1000" 20) ms with reading the case," \
+    "and $(ratio "($repeated - $all) * 1000" 120) ms for each further one"
+}
+
 parts() { go test -run '^$' -bench . -p 1 -timeout 30m ./cmd/... ./internal/{replay,server,query,draw} | grep -E '^(Benchmark|FAIL|---)'; }
 
 scale() {
@@ -80,11 +97,11 @@ scale() {
   done
 }
 
-[ $# -gt 0 ] || set -- engine baro cores parts scale
+[ $# -gt 0 ] || set -- engine baro cores overhead parts scale
 for part in "$@"; do
   echo "== $part"
   case $part in
-    engine | baro | cores | parts | scale) $part ;;
-    *) echo "unknown part $part (want engine, baro, cores, parts or scale)" >&2 && exit 2 ;;
+    engine | baro | cores | overhead | parts | scale) $part ;;
+    *) echo "unknown part $part (want engine, baro, cores, overhead, parts or scale)" >&2 && exit 2 ;;
   esac
 done

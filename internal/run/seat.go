@@ -38,17 +38,17 @@ type solution struct {
 // An occupant is an instance of an agent.
 type occupant interface {
 	Info() transport.Info
-	// ready returns the agent for the next trial, before its clock starts.
-	ready(context.Context, solution) (transport.Agent, error)
+	// Prepare is that of transport.Agent. It comes before any of the case is served.
+	Prepare(context.Context) error
+	// agent returns the one that plays the next trial.
+	agent(solution) (transport.Agent, error)
 	Close() error
 }
 
 // A resident is the user's agent, which serves one trial after another.
 type resident struct{ transport.Agent }
 
-func (r resident) ready(ctx context.Context, _ solution) (transport.Agent, error) {
-	return r.Agent, r.Prepare(ctx)
-}
+func (r resident) agent(solution) (transport.Agent, error) { return r.Agent, nil }
 
 // A guest is a resident that its owner closes.
 type guest struct{ resident }
@@ -62,10 +62,11 @@ type builtIn struct {
 	ceiling bool
 }
 
-func (builtIn) Info() transport.Info { return transport.Info{} }
-func (builtIn) Close() error         { return nil }
+func (builtIn) Info() transport.Info          { return transport.Info{} }
+func (builtIn) Prepare(context.Context) error { return nil }
+func (builtIn) Close() error                  { return nil }
 
-func (b builtIn) ready(_ context.Context, best solution) (transport.Agent, error) {
+func (b builtIn) agent(best solution) (transport.Agent, error) {
 	if b.ceiling {
 		b.options.Truth, b.options.Script = best.truth, best.script
 	}

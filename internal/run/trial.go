@@ -76,6 +76,9 @@ func (r *referee) play(ctx context.Context, j job) (outcome, error) {
 		return outcome{}, j.player.blame(err)
 	}
 	defer j.player.put(seat)
+	if err := seat.Prepare(ctx); err != nil {
+		return outcome{}, j.player.blame(err)
+	}
 
 	at := &sitting{referee: r, seat: seat, record: j.player.record, trial: schema.Trial{TrialKey: j.key}}
 	ending := scene.play(ctx, at)
@@ -109,7 +112,7 @@ type sitting struct {
 // attend gives the agent its task within the time limit, and records what it spent.
 // request is the word for what the agent sends.
 func (s *sitting) attend(ctx context.Context, task transport.Task, request string, best solution) (schema.Diagnosis, error) {
-	agent, err := s.ready(ctx, best)
+	agent, err := s.agent(best)
 	if err != nil {
 		return schema.Diagnosis{}, err
 	}

@@ -121,7 +121,7 @@ func AddFlags(set *pflag.FlagSet, except ...string) *Flags {
 	add("missing-data-ratio", "benchmark.missing_data_ratio", "X", "0 to 1, or several to sweep", many(parseNumber, func(c *Config) *Numbers { return &c.Benchmark.MissingData }))
 
 	add("metrics", "evaluation.metrics", "NAMES", "the metrics that reports show", many(asIs, func(c *Config) *List { return &c.Evaluation.Metrics }))
-	add("grader", "", "[NAME=]GRADER", "a further metric of your own: FILE.py or exec:COMMAND; repeatable", setGraders)
+	add("grader", "evaluation.graders", "[NAME=]GRADER", "a further metric of your own: FILE.py or exec:COMMAND; repeatable", setGraders)
 	add("hop-range", "evaluation.acceptable_answer_range", "N", "hops within which hop_accuracy accepts an answer (default 2)", one(whole[int], func(c *Config) *int { return &c.Evaluation.HopRange }))
 	add("repeats", "evaluation.repeats", "N", "trials of each agent on each case (default 1)", one(whole[int], func(c *Config) *int { return &c.Evaluation.Repeats }))
 

@@ -5,6 +5,7 @@
 package witness
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -147,22 +148,41 @@ func (w *Witness) noteSpans(spans []schema.Span) {
 // shows looks at the text too, since the rows are a sample and a summary has none.
 func (w *Witness) shows(result schema.Result, e schema.Evidence) bool {
 	e.Window = schema.Window{Start: e.Window.Start.Add(w.shift), End: e.Window.End.Add(w.shift)}
-	if query.HasEvidence(&schema.Bundle{Case: schema.Case{Settings: result.Settings}, Telemetry: result.Telemetry}, e) {
+	q := result.Query
+	if q.Signal != "" && q.Signal != e.Signal {
+		return false
+	}
+	rows := &schema.Bundle{Case: *w.shown, Telemetry: result.Telemetry}
+	rows.Settings = result.Settings
+	if query.HasEvidence(rows, e) {
 		return true
 	}
-	q, words := result.Query, e.Selector.Metric+e.Selector.Text
-	if q.Signal != e.Signal || words == "" || q.Start > e.Window.End || q.End != 0 && q.End < e.Window.Start {
+	covers := q.Start <= e.Window.End && (q.End == 0 || q.End >= e.Window.Start)
+	words := wordsOf(e)
+	if q.Signal == "" || !covers || words == nil {
 		return false
 	}
 	// The heading only repeats the query, which the agent wrote.
 	_, body, _ := strings.Cut(result.Text, "\n")
 	for line := range strings.Lines(body) {
-		ofNode := q.Node == e.Node || q.Node == "" && strings.HasPrefix(line, e.Node+":")
-		if ofNode && strings.Contains(line, words) {
+		ofNode := q.Node == e.Node || q.Node == "" && slices.Contains(strings.FieldsFunc(line, endsAName), e.Node)
+		if ofNode && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) }) {
 			return true
 		}
 	}
 	return false
+}
+
+func endsAName(c rune) bool { return strings.ContainsRune(" :,\n", c) }
+
+// wordsOf returns what a line of text must all hold to speak of e, or nil if none can.
+func wordsOf(e schema.Evidence) []string {
+	sel := e.Selector
+	name := map[schema.Signal]string{schema.Metrics: sel.Metric, schema.Logs: sel.Text, schema.Events: cmp.Or(sel.Key, sel.Text)}[e.Signal]
+	if name == "" {
+		return nil
+	}
+	return append(slices.Collect(maps.Values(sel.Labels)), name, sel.Instance)
 }
 
 // Grounds ends the trial, whose answer has these citations.
