@@ -62,7 +62,7 @@ func readingResults(t *testing.T, b *browser) {
 		b.until(`(sessionStorage.time = /on gateway at \S+ (\S+) UTC/.exec(document.body.innerText)[1]) !== "09:07:30"`)
 		b.until(`sessionStorage.trace = /[0-9a-f]{32}/.exec(document.body.textContent)[0]`)
 		b.click("#telemetry", "")
-		b.see("Times and trace ids are those that the agents saw")
+		b.see("Times and trace ids are those that the agent saw")
 		b.until(`document.querySelector(".paged").innerText.includes(sessionStorage.time)`)
 		b.until(`(location.search += "&truth=1&signal=traces&trace=" + sessionStorage.trace)`)
 		b.see("2 of 2 pieces of evidence")

@@ -33,6 +33,9 @@ var provoked = regexp.MustCompile(`status of (400|401|502)`)
 func openBrowser(c *client) *browser {
 	testenv.Need(c, "chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox,
+		// These spare the work of animating, and of a new frame or process for each page.
+		chromedp.Flag("force-prefers-reduced-motion", true),
+		chromedp.Flag("disable-features", "Translate,RenderDocument,BackForwardCache,SpareRendererForSitePerProcess,ProactivelySwapBrowsingInstance,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(time.Minute))
 	ctx, stop := context.WithTimeout(context.Background(), 15*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
@@ -81,7 +84,7 @@ func (b *browser) visit(path, shows string) {
 // until waits for the page to be at rest with a condition true.
 func (b *browser) until(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 30*time.Second; time.Sleep(30*time.Millisecond + time.Since(start)/4) {
 		// This fails while a page is being replaced.
 		met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && !document.body.classList.contains("busy") && Boolean(`+condition+`)`))
 		if met {

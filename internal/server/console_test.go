@@ -43,6 +43,7 @@ func TestFiltersAndBadAddresses(t *testing.T) {
 	c.want(200, "GET /cases?q=nothing&page=-3", "", "No case matches")
 	c.want(200, page+"?node=cart&page=99999999999", "", ">cart</a></b>", "!>payment</a></b>")
 	c.want(200, page+"?signal=logs&q=no+free+worker", "", `name="line" form="view" size="22" value="no free worker"`, "!upstream answered")
+	c.want(200, page+"?trial=0+0+0+3600", "", "at 10:07:30 UTC")
 	c.want(400, page+"?trial=first", "", "want its noise")
 	c.want(200, page+"?signal=traces&trace=lost", "", "was not sampled")
 	c.want(200, "GET /results", "", "No run is here yet")

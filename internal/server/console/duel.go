@@ -34,6 +34,7 @@ type duel struct {
 	// form is what started it. With its ticket, a repeat of that starts no other.
 	form      string
 	page      schema.Alert
+	digest    string
 	topology  schema.Topology
 	roster    *roster[*duel]
 	stop      context.CancelCauseFunc
@@ -51,6 +52,8 @@ type contender struct {
 	Retry *chat.Retry
 	Over  bool
 	Story template.HTML
+	// shift is that of the trial's times, once it is over.
+	shift int64
 	// Trouble is set if the trial did not end with an answer.
 	Trouble string
 }
@@ -93,8 +96,10 @@ func (c *console) contend(ctx context.Context, d *duel, side int, m model) {
 	})
 	var story template.HTML
 	var trouble string
+	var shift int64
 	if err == nil {
 		t := r.Trials[0]
+		shift = t.ShiftSeconds
 		if t.Status != schema.Answered {
 			trouble = troubles[t.Status] + " " + seeLog
 			c.logf("%s: %s\n%s", m.label, t.Error, t.Stderr)
@@ -108,7 +113,7 @@ func (c *console) contend(ctx context.Context, d *duel, side int, m model) {
 		trouble = "It could not start. " + seeLog
 		c.logf("%s: %v", m.label, err)
 	}
-	d.update(side, func(s *contender) { s.Over, s.Story, s.Trouble = true, story, trouble })
+	d.update(side, func(s *contender) { s.Over, s.Story, s.Trouble, s.shift = true, story, trouble, shift })
 }
 
 func (c *console) logf(format string, args ...any) {

@@ -41,7 +41,7 @@ type caseKey struct {
 	ID   string
 	Seed int64
 	schema.Condition
-	// Trial, if set, is the trial whose agents saw the case with these times and ids.
+	// Trial, if set, is the trial that saw the case with these times and ids.
 	Trial string
 }
 
@@ -190,7 +190,7 @@ func (l *library) derive(k caseKey) (*openCase, error) {
 		if err != nil {
 			return nil, err
 		}
-		return stored.asSeenIn(k.Trial)
+		return stored.disguised(k.Trial)
 	}
 	if k.Condition == (schema.Condition{}) {
 		return l.read(k)

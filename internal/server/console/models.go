@@ -1,12 +1,14 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/disguise"
 	"github.com/rcabench/rcabench/internal/run/config"
 	"github.com/rcabench/rcabench/internal/run/secret"
 	"github.com/rcabench/rcabench/internal/server/session"
@@ -88,7 +90,7 @@ func (c *console) startDuel(r *http.Request) (Page, error) {
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	d := &duel{ID: session.NewID(), Task: t, Labels: [2]string{pair[0].label, pair[1].label}, Started: schema.TimeOf(time.Now()),
-		form: r.Form.Encode(), page: open.Page, topology: open.Topology, roster: &c.duels, stop: stop}
+		form: r.Form.Encode(), page: open.Page, digest: open.digest, topology: open.Topology, roster: &c.duels, stop: stop}
 	d.unwatched = time.AfterFunc(c.unwatched, func() { stop(errUnwatched) })
 	if err := c.sessions.Put(d.ID, d); err != nil {
 		return Page{}, err
@@ -106,8 +108,8 @@ func (c *console) showDuel(r *http.Request) (p Page, err error) {
 		d.mu.Lock()
 		sides := d.sides
 		d.mu.Unlock()
-		seen := d.Task.caseKey
-		seen.Trial = trialName(schema.TrialKey{Condition: seen.Condition})
+		seen := d.Task.seenIn(schema.Trial{TrialKey: schema.TrialKey{Condition: d.Task.Condition},
+			ShiftSeconds: cmp.Or(sides[0].shift, disguise.Of(d.digest, d.Task.Condition, 0).ShiftSeconds())})
 		p = Page{Template: "duel", Title: "Models", Live: !sides[0].Over || !sides[1].Over, Data: map[string]any{
 			"Task": d.Task, "Page": d.page, "Labels": d.Labels, "Sides": sides,
 			"Telemetry": seen.address(), "Links": seen.linker(d.topology), "Unwatched": c.unwatched.Seconds(),

@@ -26,16 +26,16 @@ type trialsView struct {
 	Earlier []string
 	Before  string
 	Pair    template.HTML
-	// Telemetry and Links lead to the case, if it can be opened.
-	Telemetry string
-	Links     *linker
 }
 
 // A side is one agent's trial, told step by step. Story is empty if it was not played.
 type side struct {
-	Agent  string
-	Story  template.HTML
-	played *report.Side
+	Agent string
+	Story template.HTML
+	// Telemetry and Links lead to the case as the trial saw it, if it can be opened.
+	Telemetry string
+	Links     *linker
+	played    *report.Side
 }
 
 func (c *console) showTrials(r *http.Request) (Page, error) {
@@ -59,13 +59,15 @@ func (c *console) showTrials(r *http.Request) (Page, error) {
 			return Page{}, err
 		}
 	}
-	if c.cases.canOpen(record) {
-		seen := plainKey(record.ID, v.key.Condition)
-		// Answers that were made elsewhere saw the case as it is stored.
-		if slices.ContainsFunc(v.Sides, func(s side) bool { return s.played != nil && s.played.Trial.ShiftSeconds != 0 }) {
-			seen.Trial = trialName(v.key)
+	for i, s := range v.Sides {
+		if !c.cases.canOpen(record) {
+			break
 		}
-		v.Telemetry, v.Links = seen.address(), seen.linker(record.Topology)
+		seen := plainKey(record.ID, v.key.Condition)
+		if s.played != nil {
+			seen = seen.seenIn(s.played.Trial)
+		}
+		v.Sides[i].Telemetry, v.Sides[i].Links = seen.address(), seen.linker(record.Topology)
 	}
 	return Page{Template: "trials", Title: "Trials of " + record.ID, Data: v}, nil
 }
