@@ -48,21 +48,19 @@ func PairAmong(r *schema.Results, keys []schema.TrialKey, o Options) (Pair, erro
 			return p.Pair, nil
 		}
 	}
+	inBaseline := map[schema.TrialKey]int{}
+	for i, t := range s.base.Trials {
+		inBaseline[t.TrialKey] = i
+	}
 	for i, t := range s.Trials {
-		if !wanted[t.TrialKey] {
-			continue
-		}
 		theirs, err := s.base.counterpart(t.Agent, o.BaselineAgent)
-		if err != nil {
-			continue
-		}
 		key := t.TrialKey
 		key.Agent = theirs.Name
-		for _, at := range s.base.trials[selection{Agent: key.Agent, Condition: key.Condition}] {
-			if s.base.Trials[at].TrialKey == key && (s.base != s.run || at != i) {
-				now, before := s.scores.Trial(i), s.base.scores.Trial(at)
-				return Pair{Case: now.Case.ID, Now: t.TrialKey, Before: key, Broken: before.Right && !now.Right}, nil
-			}
+		at, found := inBaseline[key]
+		itself := s.base == s.run && at == i
+		if wanted[t.TrialKey] && err == nil && found && !itself {
+			now, before := s.scores.Trial(i), s.base.scores.Trial(at)
+			return Pair{Case: now.Case.ID, Now: t.TrialKey, Before: key, Broken: before.Right && !now.Right}, nil
 		}
 	}
 	return Pair{}, errors.New("the baseline has no trial of the same agent, case, condition and repeat")

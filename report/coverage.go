@@ -154,8 +154,12 @@ func (r *run) casesText() string {
 	return text.Count(len(r.Cases), "case")
 }
 
-// caseScores returns the headline score of each scored case of a row, by digest.
+// caseScores returns the headline score of each scored case of a row, by digest. The
+// caller must not change it.
 func (r *run) caseScores(sel selection) map[string]float64 {
+	if scores, known := r.knownScores[sel]; known {
+		return scores
+	}
 	scores, repeats := map[string]float64{}, map[string]float64{}
 	for _, i := range r.trials[sel] {
 		if v, scored := r.scores.Trial(i).Value(r.headline); scored {
@@ -166,6 +170,7 @@ func (r *run) caseScores(sel selection) map[string]float64 {
 	for digest, n := range repeats {
 		scores[digest] /= n
 	}
+	r.knownScores[sel] = scores
 	return scores
 }
 

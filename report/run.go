@@ -43,6 +43,8 @@ type run struct {
 	all, rows []selection
 	// played holds the digests of the cases that have a trial.
 	played map[string]bool
+	// knownScores holds what caseScores has worked out.
+	knownScores map[selection]map[string]float64
 	// stopped marks a run that ended once its verdict was settled.
 	stopped bool
 }
@@ -53,7 +55,7 @@ func newRun(results *schema.Results, own []metrics.Metric) (*run, error) {
 		return nil, err
 	}
 	r := &run{Results: results, scores: scores, own: own, headline: scores.Headline(),
-		trials: map[selection][]int{}, played: map[string]bool{}}
+		trials: map[selection][]int{}, played: map[string]bool{}, knownScores: map[selection]map[string]float64{}}
 	for i := range r.Trials {
 		sel := selectionOf(&r.Trials[i])
 		r.trials[sel] = append(r.trials[sel], i)

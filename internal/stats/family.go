@@ -46,7 +46,7 @@ func CanFail(family []Test, i, cases int, alpha float64) bool {
 	least := math.Exp2(-float64(cases))
 	sum := least
 	for other, t := range family {
-		if other != i {
+		if other != i && sum <= alpha {
 			sum += t.chanceOfAtMost()(least)
 		}
 	}
