@@ -24,3 +24,11 @@ func TestAFixWorksOnlyIfItMendsWithNoMoreActions(t *testing.T) {
 		}
 	}
 }
+
+func TestAFixThatShedsTrafficDoesNotWork(t *testing.T) {
+	// This limit refuses some requests, but too few for a page.
+	err := named(t, "web_rate_limit_too_low").TryFix([]string{"update_config(web_server, RATE_LIMIT_RPS, 44)"})
+	if err == nil || !strings.Contains(err.Error(), "fewer requests succeed") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -33,7 +33,7 @@ func readCitations(list json.RawMessage) []schema.Citation {
 	return citations
 }
 
-var arrow = regexp.MustCompile(`\s*(?:-+>|=>|→)\s*`)
+var arrow = regexp.MustCompile(`[\s\p{Z}]*(?:-+>|=>|→)[\s\p{Z}]*`)
 
 // readEdges takes objects with from and to, lists of nodes, and text such as "a -> b -> c".
 func readEdges(list json.RawMessage) []schema.ChainEdge {

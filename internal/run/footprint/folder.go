@@ -18,7 +18,7 @@ const maxEntries = 50_000
 var (
 	sourceSuffixes = strings.Fields(".py .go .mod .js .mjs .cjs .jsx .ts .tsx .sh .rb .pl .php .ps1 .rs .java .kt .scala .cs .c .cc .cpp .h .lua .ex .exs .swift")
 	// Prompts and settings have these. Logs and tables, which agents write, have others.
-	textSuffixes = strings.Fields(".txt .md .yaml .yml .toml .json .ini .cfg .xml .j2 .jinja .jinja2 .tmpl .tpl .prompt .prompty .hbs .mustache")
+	textSuffixes = strings.Fields(".txt .md .yaml .yml .toml .json .ini .cfg .xml .j2 .jinja .jinja2 .tmpl .tpl .prompt .hbs .mustache")
 	// A folder with one of these in it holds results, a dataset or a Python environment.
 	foreignMarkers = []string{"trials.jsonl", "dataset.json", "pyvenv.cfg", "conda-meta"}
 	foreignFolders = []string{".git", ".github", "__pycache__", "node_modules"}
