@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -111,13 +112,18 @@ func pairs(m map[string]string, separator string) string {
 // phraseOf joins the words that are not empty.
 func phraseOf(parts ...string) string { return strings.Join(words(parts), " ") }
 
-// quoted sets off each line of a text, so that none can pass for one of ours.
+// quoted sets off each line of a text, so that none can pass for one of ours. A very
+// long one goes on in the next.
 func quoted(block string) []string {
 	var lines []string
 	for line := range strings.Lines(block) {
 		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")
-		for piece := range slices.Chunk([]rune(line), maxLine/5) {
-			lines = append(lines, "  | "+string(piece))
+		for mark := "  | "; line != ""; mark = "  … " {
+			end := min(len(line), maxLine-len(mark)-utf8.UTFMax)
+			for end < len(line) && end < maxLine-len(mark) && !utf8.RuneStart(line[end]) {
+				end++
+			}
+			lines, line = append(lines, mark+line[:end]), line[end:]
 		}
 	}
 	return lines

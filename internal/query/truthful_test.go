@@ -116,3 +116,13 @@ func TestHostsAreInTheOrderOfReplicas(t *testing.T) {
 	b.Topology.Nodes[0].Instances = []schema.Instance{{Name: "web-0", Host: "h2"}, {Name: "web-1", Host: "h1"}, {Name: "web-2", Host: "h2"}}
 	holds(t, query.Observe(b, "", nil, 1).Text, "web on h2, h1, h2 calls db")
 }
+
+func TestTheFullViewLosesNothing(t *testing.T) {
+	b, message := tiny(), "a"+strings.Repeat("é", 1500)
+	b.Logs = []schema.Log{{Time: second(12), Node: "web", Message: message}}
+	r := ask(t, b, "logs web view=full")
+	holds(t, strings.ReplaceAll(r.Text, "\n  … ", ""), "\n  | "+message+"\n")
+	if r.Logs[0].Message != message {
+		t.Errorf("the row has %d bytes", len(r.Logs[0].Message))
+	}
+}
