@@ -90,6 +90,7 @@ linters:
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/noise
             - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/sim
             - github.com/rcabench/rcabench/internal/scenario

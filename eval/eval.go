@@ -38,6 +38,7 @@ type Options struct {
 	Config *Config
 	// Agents run in this process, by name, beside those of Config. One that plays
 	// episodes must be an adapter.Player too. Each must be safe for concurrent trials.
+	// Nothing shows whether one has changed, so its earlier trials are kept only with Resume.
 	Agents map[string]adapter.Agent
 
 	// These are the flags of rcabench run: Filter is --scenario-filter, and Shard is "I/N".

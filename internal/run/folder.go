@@ -20,6 +20,7 @@ type keeper struct {
 	// named is set if the user chose the folder.
 	named             bool
 	overwrite, resume bool
+	program           string
 	// ignored picks the files that are no part of any agent.
 	ignored func(path string) bool
 	// header and timeout are those of the new run.
@@ -32,7 +33,7 @@ type keeper struct {
 func (p *plan) keeper() keeper {
 	return keeper{
 		notes: p.notes, dir: p.Config.Output(), named: p.Config.Run.Output != "", overwrite: p.Overwrite,
-		resume: p.Resume, ignored: p.isAccountedFor,
+		resume: p.Resume, program: p.program(), ignored: p.isAccountedFor,
 		header: &p.header, timeout: p.referee.timeout, retriesLate: slices.Contains(p.Retry, schema.TimedOut),
 	}
 }
@@ -123,7 +124,7 @@ func (k keeper) editsSince(old *results.Header) []string {
 	if k.resume {
 		return nil
 	}
-	return old.Footprint.Changes(program(), k.ignored)
+	return old.Footprint.Changes(k.program, k.ignored)
 }
 
 func (k keeper) changesFrom(old *results.Header) []string {

@@ -1,8 +1,7 @@
 package run
 
 import (
-	"fmt"
-	"os"
+	"crypto/rand"
 	"path"
 	"path/filepath"
 	"slices"
@@ -34,7 +33,7 @@ func (p *plan) track(f *results.Folder) (*tracker, error) {
 	for _, pl := range p.players {
 		paths = append(paths, pl.reads...)
 		if pl.inProgram {
-			t.taken.Program = program()
+			t.taken.Program = p.program()
 		}
 	}
 	if old, err := results.ReadHeader(f.Dir); err == nil {
@@ -45,11 +44,12 @@ func (p *plan) track(f *results.Folder) (*tracker, error) {
 	return t, f.SetFootprint(t.taken)
 }
 
-// program marks this build. One that cannot be read is like no other.
-func program() string {
+// program marks this build. It is like no other if it cannot be read, or if the caller
+// brought agents, whose state may differ from one call to the next.
+func (p *plan) program() string {
 	build, err := version.Build()
-	if err != nil {
-		return fmt.Sprint(os.Getpid(), time.Now())
+	if err != nil || len(p.Locals) > 0 {
+		return rand.Text()
 	}
 	return build
 }

@@ -97,7 +97,7 @@ func (f *Footprint) Settle() []string {
 func (f *Footprint) Changes(program string, ignored func(path string) bool) []string {
 	var changes []string
 	if f.Program != "" && f.Program != program {
-		changes = append(changes, "the program that holds the built-in agents: rebuilt")
+		changes = append(changes, "the agents inside this program: rebuilt, or made anew")
 	}
 	for _, path := range slices.Sorted(maps.Keys(f.Files)) {
 		if f.Doubtful[path] || ignored(path) {
