@@ -42,5 +42,9 @@ func Generate(ctx context.Context, o Options, s Suite, dir string) error {
 	took := time.Since(start).Seconds()
 	fmt.Fprintf(o.summary(), "Wrote %s to %s in %.1f s: %.1f cases and %.0f simulated calls per second.\n",
 		text.Count(work.Cases, "case"), text.Line(dir), took, float64(work.Cases)/took, float64(work.Calls)/took)
+	if work.WithoutFault == work.Cases {
+		fmt.Fprintln(o.summary(), "No fault is behind any page here, as is so for some cases of every suite. "+
+			"For a fault, raise --count, or name one with --fault-kind (see rcabench list kinds).")
+	}
 	return nil
 }

@@ -23,8 +23,9 @@ const (
 	MeasureLatency      Measure = "latency"
 	MeasureMisses       Measure = "cache_misses"
 	MeasureRetries      Measure = "retries"
-	// MeasurePayload is the size of requests or of their replies.
-	MeasurePayload Measure = "payload"
+	// MeasurePayload is the size of requests, and MeasureReplySize that of their replies.
+	MeasurePayload   Measure = "payload"
+	MeasureReplySize Measure = "reply_size"
 	// MeasureOutcomes counts what users came for, such as orders placed.
 	MeasureOutcomes Measure = "outcomes"
 )

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/run"
 	"github.com/rcabench/rcabench/internal/run/config"
@@ -24,7 +25,8 @@ func verifyCommand() *cobra.Command {
 		Long: `Verify checks every file of a dataset against its checksum, and looks for stray ones.
 With --check-all it also decodes each case, and checks its columns, its digest, that
 every row and the truth name known nodes, that the chain leads to the page, and that
-the truth's evidence is in the bundle.
+the truth's evidence is in the bundle. For a production case it repeats, on the stored
+rows, the tests that rule out each rival and no cause.
 
 Without DIR it takes the dataset or suite that run would use. It exits with 1 if it finds a problem.`,
 		Example: `  rcabench verify incidents
@@ -117,7 +119,14 @@ func verify(cmd *cobra.Command, dir string, all bool) error {
 // checkTruth requires that a clean bundle shows all that its truth cites, and
 // that a simulated one has evidence and an answerable kind for each cause.
 func checkTruth(d *dataset.Dataset, id string, b *schema.Bundle, t *schema.Truth) error {
-	for _, e := range t.Evidence {
+	evidence := slices.Clone(t.Evidence)
+	for _, hop := range t.Hops {
+		evidence = append(evidence, hop.Evidence)
+	}
+	if err := production.CheckRivals(b, t); err != nil {
+		return fmt.Errorf("case %s: %w", id, err)
+	}
+	for _, e := range evidence {
 		if !query.HasEvidence(b, e) {
 			return fmt.Errorf("case %s: its truth cites %s of %q that are not in the bundle", id, e.Signal, e.Node)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rcabench/rcabench/dataset"
-	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -59,7 +59,7 @@ func (a *Archive) load(c *schema.CaseRecord, mode schema.Mode) (*loaded, error) 
 	if c.Truth == nil || c.Truth.Recipe == nil {
 		return nil, ErrCaseGone
 	}
-	in, err := scenario.Replay(c.Truth.Recipe)
+	in, err := production.Replay(c.Truth.Recipe)
 	if err != nil {
 		return nil, errors.Join(ErrCaseGone, err)
 	}

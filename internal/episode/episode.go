@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
@@ -74,7 +75,7 @@ func Revive(truth *schema.Truth) (*Case, error) {
 	if truth == nil {
 		return nil, errNoTruth
 	}
-	in, err := scenario.Replay(truth.Recipe)
+	in, err := production.Replay(truth.Recipe)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func Playable(mode schema.Mode, truth *schema.Truth) error {
 	if truth == nil {
 		return errNoTruth
 	}
-	resource, err := scenario.ResourceOf(truth.Recipe)
+	resource, err := production.ResourceOf(truth.Recipe)
 	if err == nil && mode == schema.Triage && resource == "" {
 		return ErrNoTriage
 	}

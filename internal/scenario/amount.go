@@ -38,6 +38,9 @@ func (a *Amount) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// Range is the amount that a file writes as [low, high].
+func Range(low, high float64) Amount { return Amount{low: low, high: high} }
+
 // Given reports whether the file has a number above 0 here.
 func (a Amount) Given() bool { return a.high > 0 }
 

@@ -65,7 +65,7 @@ func (t *attempt) run() (*Incident, error) {
 		(&Timeline{Changes: burst(t.m, t.onset, t.d)}).Schedule(t.faulty)
 	}
 
-	rules := newRules(t.faulty, t.faulty.Frames()[:sim.FramesUntil(t.calm)])
+	rules := NodeRules(t.faulty, t.faulty.Frames()[:sim.FramesUntil(t.calm)])
 	pages := t.awaitPage(rules)
 	if len(pages) == 0 {
 		return nil, rejection("the page did not fire")
@@ -78,7 +78,7 @@ func (t *attempt) run() (*Incident, error) {
 	if err != nil {
 		return nil, err
 	}
-	mon := newMonitor(rules, page.node, t.m.Seed)
+	mon := NewMonitor(rules, func(r Rule) bool { return r.Objective && r.Node == page.Node }, t.m.Seed)
 	if len(t.faults) > 0 {
 		if err := t.proveFix(mon); err != nil {
 			return nil, err
@@ -95,22 +95,22 @@ func (t *attempt) run() (*Incident, error) {
 
 // awaitPage runs until a scrape after the first rule that could be the page has
 // fired, and not in the twin. It returns all such rules, in a random order.
-func (t *attempt) awaitPage(rules []rule) []rule {
-	var candidates []rule
+func (t *attempt) awaitPage(rules []Rule) []Rule {
+	var candidates []Rule
 	for _, r := range rules {
-		asked := t.named == nil || t.named.Rule == "" || t.named.Rule == r.name
-		if r.objective && t.mayPage[r.node] && asked && !r.hasFired(t.faulty) {
+		asked := t.named == nil || t.named.Rule == "" || t.named.Rule == r.Name
+		if r.Objective && t.mayPage[r.Node] && asked && !r.hasFired(t.faulty) {
 			candidates = append(candidates, r)
 		}
 	}
-	firesOnlyWithFault := func(r rule) bool { return r.hasFired(t.faulty) && !r.hasFired(t.twin) }
+	firesOnlyWithFault := func(r Rule) bool { return r.hasFired(t.faulty) && !r.hasFired(t.twin) }
 	fired := false
 	for !fired && t.faulty.Now() < t.onset+t.patience {
 		fired = slices.ContainsFunc(candidates, firesOnlyWithFault)
 		t.advance(t.faulty, sim.FrameTime(len(t.faulty.Frames())))
 		t.advance(t.twin, t.faulty.Now())
 	}
-	var pages []rule
+	var pages []Rule
 	for _, r := range candidates {
 		if firesOnlyWithFault(r) {
 			pages = append(pages, r)
@@ -121,14 +121,14 @@ func (t *attempt) awaitPage(rules []rule) []rule {
 
 // choosePage takes the first of the rules that the faults alone fired, by a path
 // that suits the level.
-func (t *attempt) choosePage(pages []rule, c *contrast) (page rule, trails []trail, err error) {
-	var arcs [][]arc
+func (t *attempt) choosePage(pages []Rule, c *contrast) (page Rule, trails []trail, err error) {
+	var arcs [][]Arc
 	for _, f := range t.faults {
 		arcs = append(arcs, c.arcs(f))
 	}
 	// Few real pages name the culprit, so prefer one that does not.
 	if len(t.faults) > 0 && t.d.Chance(0.8) {
-		pages = append(slices.DeleteFunc(slices.Clone(pages), func(r rule) bool { return r.node == t.faults[0].Node }), pages...)
+		pages = append(slices.DeleteFunc(slices.Clone(pages), func(r Rule) bool { return r.Node == t.faults[0].Node }), pages...)
 	}
 	for _, page = range pages {
 		if trails, err = t.explain(page, arcs); err == nil {
@@ -138,7 +138,7 @@ func (t *attempt) choosePage(pages []rule, c *contrast) (page rule, trails []tra
 	return page, trails, err
 }
 
-func (t *attempt) explain(page rule, arcs [][]arc) ([]trail, error) {
+func (t *attempt) explain(page Rule, arcs [][]Arc) ([]trail, error) {
 	switch {
 	case page.hasFired(t.twin):
 		return nil, rejection("the page fired in the twin too")
@@ -147,7 +147,7 @@ func (t *attempt) explain(page rule, arcs [][]arc) ([]trail, error) {
 	}
 	var trails []trail
 	for i, f := range t.faults {
-		found, ok := follow(arcs[i], f.Node, page.node)
+		found, ok := follow(arcs[i], f.Node, page.Node)
 		switch {
 		case !ok:
 			return nil, rejection("no path of affected nodes led from the root to the page")
@@ -185,9 +185,9 @@ func (t *attempt) proveFix(mon *Monitor) error {
 	return nil
 }
 
-func (t *attempt) freeze(page rule, mon *Monitor) *schema.Bundle {
+func (t *attempt) freeze(page Rule, mon *Monitor) *schema.Bundle {
 	b := &schema.Bundle{Telemetry: t.faulty.Telemetry(), Case: schema.Case{
-		Page:      page.alert(t.m, firing{page.firings(t.faulty.Frames())[0].from, none}, "critical"),
+		Page:      page.Alert(t.m, Firing{page.Firings(t.faulty.Frames())[0].From, none}, "critical"),
 		Reference: schema.Window{Start: t.m.Clock(sim.Warmup), End: t.m.Clock(t.calm)},
 		Incident:  schema.Window{Start: t.m.Clock(t.calm + sim.Second), End: t.m.Clock(t.faulty.Now())},
 		Topology:  t.m.Topology(), Settings: t.faulty.Settings(), TraceSampling: float64(t.m.Sampling) / always,

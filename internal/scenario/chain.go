@@ -7,20 +7,20 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// An arc is a way that trouble went from one affected node to another.
-type arc struct {
-	from, to int32
-	travel   schema.Travel
+// An Arc is a way that trouble went from one affected node to another.
+type Arc struct {
+	From, To int32
+	Travel   schema.Travel
 }
 
-func (a arc) upward() bool { return a.travel == schema.ByErrors || a.travel == schema.ByDelay }
+func (a Arc) upward() bool { return a.Travel == schema.ByErrors || a.Travel == schema.ByDelay }
 
 // arcs lists the ways by which one fault's trouble may have gone.
-func (c *contrast) arcs(f *Fault) []arc {
+func (c *contrast) arcs(f *Fault) []Arc {
 	m := f.Model
-	var arcs []arc
+	var arcs []Arc
 	add := func(from, to int32, travel schema.Travel) {
-		if a := (arc{from, to, travel}); c.affected[from] && c.affected[to] && to != f.Node && !slices.Contains(arcs, a) {
+		if a := (Arc{from, to, travel}); c.affected[from] && c.affected[to] && to != f.Node && !slices.Contains(arcs, a) {
 			arcs = append(arcs, a)
 		}
 	}
@@ -59,41 +59,48 @@ func (c *contrast) arcs(f *Fault) []arc {
 
 // A trail is the arcs from one root to the paged node.
 type trail struct {
-	arcs []arc
+	arcs []Arc
 	hops int
 	// indirect is set if no path goes up the calls all the way.
 	indirect bool
 }
 
+// Between keeps the arcs by which trouble went from a root to the paged node, and
+// reports whether it got there.
+func Between(arcs []Arc, root, paged int32) ([]Arc, bool) {
+	found, ok := follow(arcs, root, paged)
+	return found.arcs, ok
+}
+
 // follow keeps the arcs on the paths from root to paged that turn downstream least
 // often: retries put load on every failing callee, but that load is seldom how
 // the trouble got to the page.
-func follow(arcs []arc, root, paged int32) (trail, bool) {
-	arcs = slices.DeleteFunc(slices.Clone(arcs), func(a arc) bool { return a.from == paged })
-	turns := func(a arc) int {
-		if a.travel == schema.ByLoad {
+func follow(arcs []Arc, root, paged int32) (trail, bool) {
+	arcs = slices.DeleteFunc(slices.Clone(arcs), func(a Arc) bool { return a.From == paged })
+	turns := func(a Arc) int {
+		if a.Travel == schema.ByLoad {
 			return 1
 		}
 		return 0
 	}
-	reversed := make([]arc, len(arcs))
+	reversed := make([]Arc, len(arcs))
 	for i, a := range arcs {
-		reversed[i] = arc{a.to, a.from, a.travel}
+		reversed[i] = Arc{a.To, a.From, a.Travel}
 	}
 	before, after := distances(arcs, root, turns), distances(reversed, paged, turns)
 	least, reached := before[paged]
 	if !reached {
 		return trail{}, false
 	}
-	t := trail{arcs: slices.DeleteFunc(arcs, func(a arc) bool {
-		b, fromRoot := before[a.from]
-		rest, toPage := after[a.to]
+	t := trail{arcs: slices.DeleteFunc(arcs, func(a Arc) bool {
+		b, fromRoot := before[a.From]
+		rest, toPage := after[a.To]
 		return !fromRoot || !toPage || b+turns(a)+rest != least
 	})}
-	hops := distances(t.arcs, root, func(arc) int { return 1 })
-	slices.SortStableFunc(t.arcs, func(a, b arc) int { return hops[a.from] - hops[b.from] })
+	hops := distances(t.arcs, root, func(Arc) int { return 1 })
+	slices.SortStableFunc(t.arcs, func(a, b Arc) int { return hops[a.From] - hops[b.From] })
 	t.hops = hops[paged]
-	t.indirect = distances(t.arcs, root, func(a arc) int {
+	t.indirect = distances(t.arcs, root, func(a Arc) int {
 		if a.upward() {
 			return 0
 		}
@@ -103,14 +110,14 @@ func follow(arcs []arc, root, paged int32) (trail, bool) {
 }
 
 // distances returns the least cost of getting to each node that can be reached.
-func distances(arcs []arc, from int32, cost func(arc) int) map[int32]int {
+func distances(arcs []Arc, from int32, cost func(Arc) int) map[int32]int {
 	least := map[int32]int{from: 0}
 	for lowered := true; lowered; {
 		lowered = false
 		for _, a := range arcs {
-			here, reached := least[a.from]
-			if there, known := least[a.to]; reached && (!known || here+cost(a) < there) {
-				least[a.to], lowered = here+cost(a), true
+			here, reached := least[a.From]
+			if there, known := least[a.To]; reached && (!known || here+cost(a) < there) {
+				least[a.To], lowered = here+cost(a), true
 			}
 		}
 	}
@@ -131,7 +138,7 @@ func chainOf(m *sim.Model, trails []trail) []schema.ChainEdge {
 	var chain []schema.ChainEdge
 	for _, t := range trails {
 		for _, a := range t.arcs {
-			if e := (schema.ChainEdge{From: m.Nodes[a.from].Name, To: m.Nodes[a.to].Name, Travel: a.travel}); !slices.Contains(chain, e) {
+			if e := (schema.ChainEdge{From: m.Nodes[a.From].Name, To: m.Nodes[a.To].Name, Travel: a.Travel}); !slices.Contains(chain, e) {
 				chain = append(chain, e)
 			}
 		}

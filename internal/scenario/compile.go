@@ -51,12 +51,12 @@ const (
 	maxDepth       = 64
 )
 
-// nodeKinds are those that a file can give a node, and allKinds those that a node can have.
+// fileKinds are those that a file can give a node, and NodeKinds those that a node can have.
 var (
-	nodeKinds = []schema.NodeKind{
+	fileKinds = []schema.NodeKind{
 		schema.Service, schema.Balancer, schema.Cache, schema.Database, schema.Queue, schema.ThirdParty,
 	}
-	allKinds = append(slices.Clone(nodeKinds), schema.Host)
+	NodeKinds = append(slices.Clone(fileKinds), schema.Host)
 )
 
 // usual gives what an endpoint of each kind is like unless the file says otherwise.
@@ -134,8 +134,8 @@ func (c *compiler) addNode(i int, n *nodeSpec) error {
 		return c.doc.Errorf(at("nodes", i), "a node has no name")
 	case taken:
 		return c.doc.Errorf(at("nodes", i, "name"), "there is a node %q already (names must differ by more than case, - and _)", n.Name)
-	case !slices.Contains(nodeKinds, n.Kind):
-		return c.doc.Errorf(at("nodes", i, "kind"), "unknown kind %q (want %s)", n.Kind, text.Or(nodeKinds))
+	case !slices.Contains(fileKinds, n.Kind):
+		return c.doc.Errorf(at("nodes", i, "kind"), "unknown kind %q (want %s)", n.Kind, text.Or(fileKinds))
 	case n.Replicas < 1 || n.Replicas > maxReplicas:
 		return c.doc.Errorf(at("nodes", i, "replicas"), "%d replicas (want 1 to %d)", n.Replicas, maxReplicas)
 	case n.Replicas > 1 && n.Kind == schema.ThirdParty:

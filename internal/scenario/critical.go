@@ -39,6 +39,7 @@ var criticals = map[sim.Param]func(Placement) float64{
 	sim.MaxMemory:      func(s Placement) float64 { return s.value(sim.WorkingSet) },
 	sim.DiskQuota:      func(s Placement) float64 { return s.value(sim.DiskUsed) },
 
+	sim.MaxReplicas:  func(s Placement) float64 { return s.value(sim.Replicas) },
 	sim.ProbeTimeout: func(s Placement) float64 { return s.load().served.ms },
 	sim.ClientPool: func(s Placement) float64 {
 		store := s.callee()

@@ -152,7 +152,7 @@ func (k *Kind) AllChanges() []Change {
 // among reports whether a list of kinds and names of nodes takes in a node.
 func among(list []schema.NodeKind, n *sim.Node) bool {
 	return slices.ContainsFunc(list, func(entry schema.NodeKind) bool {
-		if slices.Contains(allKinds, entry) {
+		if slices.Contains(NodeKinds, entry) {
 			return entry == n.Kind
 		}
 		return plain(string(entry)) == plain(n.Name)
@@ -163,7 +163,7 @@ func among(list []schema.NodeKind, n *sim.Node) bool {
 func (k *Kind) NamedNodes() []string {
 	var names []string
 	for _, entry := range slices.Concat(k.Hits, k.Calls) {
-		if !slices.Contains(allKinds, entry) {
+		if !slices.Contains(NodeKinds, entry) {
 			names = append(names, string(entry))
 		}
 	}

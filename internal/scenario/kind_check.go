@@ -207,7 +207,7 @@ func (k *Kind) checkWhole() *problem {
 	switch {
 	case len(k.Hits) == 0:
 		return problemAt(nil, "%s has no hits (want a list such as [service])", k.Name)
-	case len(k.Changes) == 0:
+	case len(k.Changes) == 0 && !slices.Equal(k.Via, []string{"alert_rule"}):
 		return problemAt(nil, "%s has no changes (want a list such as [{set: errors, to: 0.5}])", k.Name)
 	case hidden && !undoable && k.Fix == "" && len(k.Remedy) == 0:
 		return problemAt(nil, "%s changes hidden state, so it needs a fix (%s) or a remedy", k.Name, text.Or(fixNames))

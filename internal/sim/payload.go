@@ -32,7 +32,7 @@ var (
 	malformed   = serverFailure("malformed", "internal server error")
 
 	requestSize = newGauge(".request.size", "By", schema.MeasurePayload, schema.Mean).worseIf("")
-	replySize   = newGauge(".response.size", "By", schema.MeasurePayload, schema.Mean).worseIf("")
+	replySize   = newGauge(".response.size", "By", schema.MeasureReplySize, schema.Mean).worseIf("")
 )
 
 const (

@@ -17,7 +17,8 @@ func (s *Sim) arrive(id int32) {
 	c.arrived = s.now
 	n := &s.nodes[in.node]
 	// One that was on its way when its replica was removed is served all the same.
-	if in.down || in.withheld || n.present == 0 {
+	gone := in.absent && (in.life == None || s.lives[in.life].Until < c.sent)
+	if in.down || in.withheld || gone {
 		s.reply(id, refused)
 		return
 	}

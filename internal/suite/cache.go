@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/version"
 )
@@ -29,6 +30,9 @@ func (s *Suite) Fingerprint() string {
 	// A checked recipe holds nothing that JSON cannot.
 	recipe, _ := json.Marshal(s.portable())
 	fmt.Fprintf(h, "%s %d %s %q", version.Tool, scenario.Version, recipe, s.catalogue.Text)
+	if s.rota != nil {
+		fmt.Fprintf(h, " %d", production.Version)
+	}
 	for _, sys := range s.systems {
 		fmt.Fprintf(h, " %q", sys.Source.Text)
 	}

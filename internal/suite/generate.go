@@ -24,9 +24,18 @@ type Progress func(done, total int)
 
 // Work is what generating took.
 type Work struct {
-	Cases int
+	// WithoutFault counts the cases whose page has no fault behind it.
+	Cases, WithoutFault int
 	// Calls counts those of twins, fixes and failed draws too.
 	Calls int64
+}
+
+func (w *Work) add(in *scenario.Incident) {
+	w.Cases++
+	w.Calls += in.Calls
+	if len(in.Truth.RootCauses) == 0 {
+		w.WithoutFault++
+	}
 }
 
 // Generate writes the suite as a dataset, with one worker for each processor if
@@ -70,7 +79,8 @@ func (s *Suite) Generate(ctx context.Context, dir string, workers int, progress 
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if work = (Work{work.Cases + 1, work.Calls + in.Calls}); progress != nil {
+			work.add(in)
+			if progress != nil {
 				progress(work.Cases, len(indexes))
 			}
 			return nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -49,8 +50,8 @@ const (
 
 // The suites. Classic is the default.
 const (
-	Classic    = "classic"
-	Production = "production"
+	Classic    = scenario.Classic
+	Production = scenario.Production
 )
 
 // Names lists the suites.
@@ -86,9 +87,9 @@ func matcher(pattern string) func(string) bool {
 	}
 }
 
-func kindNames(c *scenario.Catalogue) []string {
+func kindNames(kinds []*scenario.Kind) []string {
 	var names []string
-	for _, k := range c.Kinds {
+	for _, k := range kinds {
 		names = append(names, k.Name)
 	}
 	return slices.Sorted(slices.Values(names))
@@ -112,6 +113,14 @@ func Select(r Recipe, terms []string) (Recipe, []string, error) {
 	if err != nil || len(terms) == 0 {
 		return r, nil, err
 	}
+	kinds, err := Kinds(r.Suite, c)
+	if err != nil {
+		return r, nil, err
+	}
+	isFamily := func(term string) bool {
+		return slices.ContainsFunc(kinds, func(k *scenario.Kind) bool { return k.Family != "" && strings.EqualFold(k.Family, term) })
+	}
+	hasScenarios := !strings.EqualFold(strings.TrimSpace(r.Suite), Production)
 	r.Types, r.Difficulties, r.Kinds, r.Scenarios = nil, nil, nil, nil
 	var rest []string
 	for _, term := range terms {
@@ -121,9 +130,9 @@ func Select(r Recipe, terms []string) (Recipe, []string, error) {
 			list = &r.Types
 		case slices.ContainsFunc(scenario.Levels, matches):
 			list = &r.Difficulties
-		case slices.ContainsFunc(append(scenarioNames(c, false), core), matches):
+		case hasScenarios && slices.ContainsFunc(append(scenarioNames(c, false), core), matches):
 			list = &r.Scenarios
-		case slices.ContainsFunc(kindNames(c), matches):
+		case slices.ContainsFunc(kindNames(kinds), matches), isFamily(term):
 			list = &r.Kinds
 		}
 		*list = append(*list, term)
@@ -139,7 +148,10 @@ func (r Recipe) resolved(c *scenario.Catalogue) (Recipe, error) {
 	case "", Classic:
 		r.Suite = ""
 	case Production:
-		return r, errors.New("this build cannot generate the production suite")
+		r.Suite = Production
+		if len(r.Scenarios) > 0 {
+			return r, errors.New("named scenarios belong to the classic suite: leave out either them or the suite")
+		}
 	default:
 		return r, fmt.Errorf("unknown suite %q (want %s)", r.Suite, text.Or(Names))
 	}
@@ -147,7 +159,7 @@ func (r Recipe) resolved(c *scenario.Catalogue) (Recipe, error) {
 	r.Types, errs[0] = among("scenario type", scenario.Types, r.Types)
 	r.Difficulties, errs[1] = among("difficulty", scenario.Levels, r.Difficulties)
 	if len(r.Kinds) > 0 {
-		r.Kinds, errs[2] = among("fault kind", kindNames(c), r.Kinds)
+		r.Kinds, errs[2] = r.resolvedKinds(c)
 	}
 	if slices.Contains(r.Scenarios, core) {
 		r.Scenarios = append(slices.DeleteFunc(slices.Clone(r.Scenarios), func(s string) bool { return s == core }), scenarioNames(c, true)...)
@@ -168,14 +180,9 @@ func (r Recipe) resolved(c *scenario.Catalogue) (Recipe, error) {
 	case r.Shard < 0 || r.Shard >= max(r.Shards, 1):
 		return r, fmt.Errorf("there is no shard %d of %d", r.Shard+1, r.Shards)
 	case len(r.Scenarios) == 0:
-		if r.Count = cmp.Or(r.Count, DefaultCount); len(r.Topologies) == 0 || slices.Equal(r.Topologies, []string{"all"}) {
-			r.Topologies = slices.Clone(DefaultTopologies)
-			// A kind that is asked for brings the topology that was built for it.
-			for _, n := range c.Scenarios {
-				if slices.Contains(r.Kinds, n.Kind) && !slices.Contains(r.Topologies, n.Topology) {
-					r.Topologies = append(r.Topologies, n.Topology)
-				}
-			}
+		r.Count = cmp.Or(r.Count, DefaultCount)
+		if len(r.Topologies) == 0 || slices.Equal(r.Topologies, []string{"all"}) {
+			r.Topologies = r.usualTopologies(c)
 		}
 		return r, nil
 	}
@@ -198,4 +205,55 @@ func (r Recipe) resolved(c *scenario.Catalogue) (Recipe, error) {
 	}
 	r.Count, r.Topologies = cmp.Or(r.Count, len(r.Scenarios)), used
 	return r, nil
+}
+
+func (r Recipe) usualTopologies(c *scenario.Catalogue) []string {
+	if r.Suite == Production {
+		return slices.Clone(production.Topologies)
+	}
+	topologies := slices.Clone(DefaultTopologies)
+	// A kind that is asked for brings the topology that was built for it.
+	for _, n := range c.Scenarios {
+		if slices.Contains(r.Kinds, n.Kind) && !slices.Contains(topologies, n.Topology) {
+			topologies = append(topologies, n.Topology)
+		}
+	}
+	return topologies
+}
+
+// resolvedKinds spells out the patterns of kinds. In the production suite, a family
+// stands for its kinds.
+func (r Recipe) resolvedKinds(c *scenario.Catalogue) ([]string, error) {
+	kinds, err := Kinds(r.Suite, c)
+	if err != nil {
+		return nil, err
+	}
+	var patterns []string
+	for _, pattern := range r.Kinds {
+		ofFamily := slices.DeleteFunc(slices.Clone(kinds), func(k *scenario.Kind) bool { return k.Family != strings.ToLower(pattern) })
+		if len(ofFamily) == 0 {
+			patterns = append(patterns, pattern)
+		}
+		patterns = append(patterns, kindNames(ofFamily)...)
+	}
+	names, err := among("fault kind", kindNames(kinds), patterns)
+	if err != nil && r.Suite != Production {
+		r.Suite = Production
+		if _, elsewhere := r.resolvedKinds(c); elsewhere == nil {
+			return nil, fmt.Errorf("%w: the production suite has it", err)
+		}
+	}
+	return names, err
+}
+
+// Kinds returns the fault kinds that a suite can make.
+func Kinds(suite string, c *scenario.Catalogue) ([]*scenario.Kind, error) {
+	if !strings.EqualFold(strings.TrimSpace(suite), Production) {
+		return c.Kinds, nil
+	}
+	own, err := production.NewCatalogue(c)
+	if err != nil {
+		return nil, err
+	}
+	return own.Kinds, nil
 }

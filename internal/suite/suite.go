@@ -19,6 +19,8 @@ type Suite struct {
 	systems   []*scenario.System
 	// Cases take their turn through the strata, so any prefix is a fair sample.
 	strata []scenario.Stratum
+	// rota is set for the production suite, which has no strata.
+	rota *rota
 }
 
 // New checks a recipe, and reads the files that it names.
@@ -42,6 +44,12 @@ func New(r Recipe) (*Suite, error) {
 		}
 		s.systems = append(s.systems, sys)
 	}
+	if err := s.checkNamedNodes(); err != nil {
+		return nil, err
+	}
+	if r.Suite == Production {
+		return s, s.drawRota()
+	}
 	if len(r.Scenarios) > 0 {
 		return s, nil
 	}
@@ -52,14 +60,32 @@ func New(r Recipe) (*Suite, error) {
 		}
 	}
 	if len(s.strata) == 0 {
-		what := text.Or(r.Types)
-		if len(r.Kinds) > 0 {
-			what = text.Or(r.Kinds)
-		}
-		return nil, fmt.Errorf("%s has no place for a case of %s that is %s: choose another topology, type or difficulty",
-			text.Or(r.Topologies), what, text.Or(r.Difficulties))
+		return nil, s.noPlace()
 	}
 	return s, nil
+}
+
+func (s *Suite) noPlace() error {
+	r := s.Recipe
+	what := text.Or(r.Types)
+	if len(r.Kinds) > 0 {
+		what = text.Or(r.Kinds)
+	}
+	return fmt.Errorf("%s has no place for a case of %s that is %s: choose another topology, type or difficulty",
+		text.Or(r.Topologies), what, text.Or(r.Difficulties))
+}
+
+// checkNamedNodes refuses a user's kind that aims at a node which no topology has.
+func (s *Suite) checkNamedNodes() error {
+	for _, k := range slices.Concat(s.catalogue.Kinds, s.catalogue.Others) {
+		for _, name := range k.NamedNodes() {
+			if !slices.ContainsFunc(s.systems, func(sys *scenario.System) bool { return sys.Has(name) }) {
+				return fmt.Errorf("%s: %s aims at %q, which is no node of %s (want the name of a node, or %s)",
+					s.Recipe.Catalogue, k.Name, name, text.Or(s.Recipe.Topologies), text.Or(scenario.NodeKinds))
+			}
+		}
+	}
+	return nil
 }
 
 func (s *Suite) addStratum(typ, level string) {
@@ -131,11 +157,18 @@ func (s *Suite) slot(i int) scenario.Slot {
 
 // Case simulates case i, which may lie beyond the recipe's count.
 func (s *Suite) Case(ctx context.Context, i int) (*scenario.Incident, error) {
-	in, err := s.catalogue.Fill(ctx, s.slot(i))
+	in, err := s.fill(ctx, i)
 	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("case %d of %s: %w", i+1, text.Or(s.Recipe.Topologies), err)
 	}
 	return in, err
+}
+
+func (s *Suite) fill(ctx context.Context, i int) (*scenario.Incident, error) {
+	if s.rota != nil {
+		return s.rota.catalogue.Fill(ctx, s.productionSlot(i))
+	}
+	return s.catalogue.Fill(ctx, s.slot(i))
 }
 
 // Indexes lists the cases of the recipe's shard.
@@ -148,4 +181,9 @@ func (s *Suite) Indexes() []int {
 }
 
 // FaultKinds lists every kind in the catalogue, whichever the recipe selects.
-func (s *Suite) FaultKinds() []string { return kindNames(s.catalogue) }
+func (s *Suite) FaultKinds() []string {
+	if s.rota != nil {
+		return kindNames(s.rota.catalogue.Kinds)
+	}
+	return kindNames(s.catalogue.Kinds)
+}

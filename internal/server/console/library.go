@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/internal/text"
@@ -254,7 +255,7 @@ func (l *library) simulate(k caseKey) (in *scenario.Incident, digest string, err
 	}
 	if run, err := l.results.load(); err == nil {
 		if c, ok := run.record(k.ID); ok && hasRecipe(c.Truth) {
-			in, err = scenario.Replay(c.Truth.Recipe)
+			in, err = production.Replay(c.Truth.Recipe)
 			return in, c.Digest, err
 		}
 	}

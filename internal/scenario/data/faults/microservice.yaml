@@ -64,11 +64,13 @@ faults:
     changes: [{set: held, critical: [1.05, 1.2], ramp_s: [90, 240]}]
     fix: restart
   - name: timeout_too_short
+    suite: classic
     type: microservice
     about: Calls time out before the callee can answer.
     hits: [service]
     changes: [{set: TIMEOUT_MS, critical: [0.3, 0.7]}]
   - name: publish_timeout_too_short
+    suite: classic
     type: microservice
     about: Publishing times out before the queue can confirm it.
     hits: [service]

@@ -63,6 +63,7 @@ faults:
     travels: load
     changes: [{set: CACHE_HOST, to: cache.staging.internal}]
   - name: certificate_expired
+    suite: classic
     type: network
     about: A server's certificate has run out.
     hits: [service, balancer]

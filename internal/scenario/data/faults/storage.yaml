@@ -19,6 +19,7 @@ faults:
     with: index
     changes: [{set: INDEX_*, to: false}]
   - name: query_timeout_too_short
+    suite: classic
     type: storage
     about: Ordinary statements are cancelled.
     hits: [database]
@@ -86,6 +87,7 @@ faults:
     changes: [{set: replica_lag_ms, to: [4000, 9000], ramp_s: [60, 180]}]
     fix: fail_over
   - name: credentials_expired
+    suite: classic
     type: storage
     about: A store refuses its clients' credentials.
     hits: [cache, database]
@@ -137,6 +139,7 @@ faults:
     changes: [{set: disk_burn_mb, critical: [12, 20]}]
     fix: fail_over
   - name: follower_corrupt
+    suite: classic
     type: storage
     about: A follower's data is corrupt when the leader crashes, which leaves no majority.
     hits: [database]

@@ -1,0 +1,163 @@
+package production
+
+import (
+	"slices"
+
+	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/sim"
+	"github.com/rcabench/rcabench/schema"
+)
+
+// addBackground adds the changes, jobs and peaks of an ordinary day.
+func (p *plan) addBackground() {
+	d := p.d
+	nodes := nodesWhere(p.m, func(n *sim.Node) bool { return n.Kind != schema.ThirdParty })
+	first := p.m.Calendar(sim.Warmup) + 5*sim.Minute
+	count := min(d.Between(20, 30), 2*int64(len(nodes)))
+	for range count {
+		at := d.Seconds(first/sim.Second, p.onset/sim.Second)
+		// Causes come with changes, so other changes must come at such times too.
+		if p.level != scenario.Easy && d.Chance(0.3) {
+			at = p.onset + d.Seconds(-180, 180)
+		}
+		about := subject{scenario.NodeSite(scenario.Pick(d, nodes)), scenario.Pick(d, scenario.Themes)}
+		if p.isClearable(about.Node, at) {
+			p.harmlessChange(about, at)
+		}
+	}
+	if p.level == scenario.Easy {
+		return
+	}
+	j := scenario.Pick(d, p.journeys)
+	spared := !j.isTopic() && !p.cause().kind.Peak.Given() && j.awaited.through(p.m, p.cause().struck...) == 0
+	if spared && d.Chance(0.5) {
+		p.addPeak(j, p.onset+d.Seconds(-120, 30), d.Uniform(1.4, 1.9))
+	}
+	if at := p.onset - d.Seconds(400, 900); !p.page.isTopic() && p.isClearable(p.page.node, at) && d.Chance(0.25) {
+		p.loadTest(at)
+	}
+}
+
+// loadTest sends the paged journey some more requests, which succeed as users' do.
+func (p *plan) loadTest(at int64) {
+	about := subject{Site: scenario.Site{Node: p.page.node, Op: p.page.op, Link: sim.None}}
+	c := p.add(schema.EventJob, about, at, scenario.Pick(p.d, p.texts.LoadTest))
+	layer := sim.Change{
+		Target: sim.Target{Scope: sim.OnOp, Index: p.page.op}, Param: sim.Traffic,
+		Value: sim.Traffic.Scale(p.d.Uniform(8, 14)), At: at, Origin: c.id,
+	}
+	layer.Only.Traits[sim.Tenant] = syntheticTenant(p.m)
+	p.Changes = append(p.Changes, layer)
+}
+
+// harmlessChange makes any change that suits a node. It returns nil if it finds none.
+func (p *plan) harmlessChange(about subject, at int64) *change {
+	n, d := &p.m.Nodes[about.Node], p.d
+	mayRelease := p.mayRelease(about.Node, at, false) && !p.keepsPods(about.Node, at)
+	luck := d.Uniform(0, 1)
+	switch {
+	case n.Kind == schema.ThirdParty:
+		return nil
+	case n.Kind == schema.Host:
+		return p.drain(about, at)
+	case n.Kind == schema.Database && luck < 0.4:
+		return p.operation(schema.EventMigration, about, at)
+	case mayRelease && luck < 0.42:
+		return p.release(about, at, false)
+	case n.Kind != schema.Service || luck < 0.64:
+		return p.tune(about.Node, at, about.theme)
+	case luck < 0.82:
+		return p.flag(about, at, scenario.Pick(d, append([]int64{100, 100}, flagShares...)))
+	case luck < 0.86:
+		return p.operation(schema.EventPolicy, about, at)
+	}
+	return p.job(about, at)
+}
+
+// job takes a little of a database that the node uses, or of its own processors.
+func (p *plan) job(about subject, at int64) *change {
+	c := p.operation(scenario.Pick(p.d, []string{schema.EventJob, schema.EventJob, schema.EventMigration}), about, at)
+	load := sim.Change{Target: wholeNode(about.Node), Param: sim.Burn, Factor: true, Value: 1600, At: at, Origin: c.id}
+	for _, link := range p.m.Nodes[about.Node].Links {
+		store := p.m.Links[link].To
+		if p.m.Nodes[store].Kind == schema.Database && !p.isInvolved(store) {
+			load.Target, load.Param, load.Factor = sim.Target{Scope: sim.OnLink, Index: link}, sim.Scanning, false
+			load.Value = p.m.Nodes[store].Params[sim.CPULimit] * p.d.Between(5, 25) / 100
+		}
+	}
+	if p.d.Chance(0.5) {
+		c.end = at + p.d.Seconds(120, 900)
+		load.Until = c.end
+	}
+	p.Changes = append(p.Changes, load)
+	return c
+}
+
+// drain moves a host's pods elsewhere, unless a trouble depends on where they are.
+func (p *plan) drain(about subject, at int64) *change {
+	hosts := nodesWhere(p.m, func(n *sim.Node) bool { return n.Kind == schema.Host })
+	drained := sim.Setting{Target: wholeNode(hosts[0]), Param: sim.Drained}
+	if len(hosts) < 4 || p.tuned[drained] || p.isInvolved(about.Node) {
+		return nil
+	}
+	for _, t := range p.troubles {
+		ofHosts := t.kind.Travels == string(schema.ByContention) || p.m.Nodes[t.Node].Kind == schema.Host
+		if ofHosts || slices.Contains(neighbours(p.m, about.Node), t.Node) && (t.accumulates || at > p.calm) {
+			return nil
+		}
+	}
+	p.tuned[drained] = true
+	c := p.operation(schema.EventDrain, about, at)
+	p.Changes = append(p.Changes, sim.Change{Target: wholeNode(about.Node), Param: sim.Drained, Value: 1, At: at, Origin: c.id})
+	return c
+}
+
+// A leeway is how many times its healthy value a setting can be without harm.
+type leeway struct {
+	param           sim.Param
+	lowest, highest float64
+}
+
+var leeways = []leeway{
+	{sim.Timeout, 0.7, 4}, {sim.RateLimit, 0.5, 6}, {sim.ProbeTimeout, 0.6, 8}, {sim.PublishTimeout, 0.5, 4},
+	{sim.CPULimit, 0.8, 4}, {sim.MemoryLimit, 0.95, 3}, {sim.MaxWorkers, 0.7, 1.5}, {sim.ClientPool, 0.3, 1},
+	{sim.Replicas, 1, 2}, {sim.MaxReplicas, 1, 3}, {sim.MaxConnections, 0.7, 3},
+	{sim.PoolSize, 0.7, 1.5}, {sim.QueryTimeout, 0.5, 6}, {sim.IOPSLimit, 0.5, 6}, {sim.DiskQuota, 0.8, 2},
+	{sim.TTL, 0.8, 8}, {sim.MaxMemory, 1, 1.5},
+	{sim.Consumers, 0.6, 3}, {sim.MaxInFlight, 0.7, 4}, {sim.Visibility, 0.5, 4}, {sim.RetryLimit, 0.7, 3},
+}
+
+// tune moves a setting to its healthy value, from a more or a less generous one. It prefers
+// one of a theme, and returns nil if the node has none left.
+func (p *plan) tune(node int32, at int64, theme string) *change {
+	n := &p.m.Nodes[node]
+	free := slices.DeleteFunc(scenario.Shuffled(p.d, leeways), func(l leeway) bool {
+		taken := p.tuned[sim.Setting{Target: wholeNode(node), Param: l.param}]
+		// The cause could owe its effect to a cut in what it uses up, or to a change of pods.
+		contributes := p.isInvolved(node) && (l.lowest == 1 || l.param == sim.ClientPool)
+		return taken || contributes || n.Params[l.param] == 0 || !slices.Contains(n.Settings, l.param)
+	})
+	if len(free) == 0 {
+		return nil
+	}
+	chosen := free[max(slices.IndexFunc(free, func(l leeway) bool { return natureOf(l.param).theme == theme }), 0)]
+	healthy := n.Params[chosen.param]
+	factor := p.d.Uniform(1+float64((chosen.highest-1)/3), chosen.highest)
+	isCapacity := natureOf(chosen.param).felt == scenario.FeltAsSaturation || chosen.param == sim.MemoryLimit || chosen.param == sim.DiskQuota
+	mustRaise := chosen.highest == 1 || isCapacity && p.isInvolved(node)
+	if mustRaise || chosen.lowest < 1 && p.d.Chance(0.25) {
+		factor = chosen.lowest
+	}
+	before := min(scenario.TwoDigits(max(int64(factor*float64(healthy)), 1)), sim.MaxValue)
+	if before == healthy {
+		return nil
+	}
+	target := wholeNode(node)
+	p.tuned[sim.Setting{Target: target, Param: chosen.param}] = true
+	c := p.settings(node, at, []edit{{chosen.param.Def().Name, float64(before), float64(healthy)}})
+	p.Changes = append(p.Changes,
+		sim.Change{Target: target, Param: chosen.param, Value: before, At: always},
+		sim.Change{Target: target, Param: chosen.param, Value: healthy, At: at + 3*sim.Second, Origin: c.id},
+	)
+	return c
+}

@@ -1,0 +1,277 @@
+package production
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/sim"
+	"github.com/rcabench/rcabench/schema"
+)
+
+// A candidate is a kind at a site.
+type candidate struct {
+	kind *scenario.Kind
+	scenario.Site
+	struck []scenario.Site
+}
+
+// roots returns the nodes that a candidate's changes are made to.
+func (c *candidate) roots(m *sim.Model) []int32 {
+	var roots []int32
+	for _, changes := range [][]scenario.Change{c.kind.Changes, c.kind.Second} {
+		switch {
+		case len(changes) > 0 && changes[0].At != "":
+			roots = append(roots, m.Links[c.Link].To)
+		case len(changes) > 0 || len(roots) == 0:
+			roots = append(roots, c.Node)
+		}
+	}
+	return roots
+}
+
+// involved returns a candidate's roots, the ends of its link, and where it is felt.
+func (c *candidate) involved(m *sim.Model) []int32 {
+	nodes := append(c.roots(m), c.Node)
+	if c.Link != sim.None {
+		nodes = append(nodes, m.Links[c.Link].To)
+	}
+	for _, s := range c.struck {
+		nodes = append(nodes, s.Node)
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// A trouble is the cause, or a rival that does harm. Both are made in the same way.
+type trouble struct {
+	candidate
+	fault *scenario.Fault
+	// sort is a rival's, and empty for the cause.
+	sort string
+	// start is when it is meant to be felt, and lit when its first change is made.
+	start, lit int64
+	parts      []part
+	// accumulates is set if a new pod would be rid of what it has done so far.
+	accumulates bool
+}
+
+// A part is the changes that one person made, or that came about with nobody making them.
+type part struct {
+	node int32
+	// origin names its layers: the id of its change, if it has one.
+	origin string
+	change *change
+}
+
+// addTrouble makes a candidate happen.
+func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
+	k, d := c.kind, p.d
+	t := &trouble{candidate: c, sort: sort, start: start}
+	t.fault = scenario.Place(k, scenario.Placement{System: p.sys, Site: c.Site, Model: p.m}, d)
+	t.lit = start - int64(k.Fuse.Draw(d))*sim.Second
+	p.troubles = append(p.troubles, t)
+	for _, node := range c.involved(p.m) {
+		for _, change := range k.AllChanges() {
+			p.tuned[sim.Setting{Target: wholeNode(node), Param: change.Param}] = true
+		}
+	}
+
+	roots := c.roots(p.m)
+	p.addPart(t, roots[0], k.Changes, k.Via, t.lit)
+	if len(k.Second) > 0 {
+		via := schema.EventDeployment
+		if k.Second[0].Param.IsSetting() {
+			via = viaSetting
+		}
+		p.addPart(t, roots[1], k.Second, []string{via}, start)
+	}
+	p.Changes = append(p.Changes, t.fault.Triggers(start, d)...)
+	if k.Peak.Given() {
+		for _, j := range p.journeys {
+			if !j.isTopic() && j.awaited.through(p.m, c.struck...) > 0 {
+				p.addPeak(j, start, k.Peak.Draw(d))
+			}
+		}
+	}
+	return t
+}
+
+// addPeak makes a journey busier from about a time on.
+func (p *plan) addPeak(j *journey, at int64, factor float64) {
+	p.Changes = append(p.Changes, sim.Change{
+		Target: sim.Target{Scope: sim.OnOp, Index: j.op}, Param: sim.Traffic, Value: sim.Traffic.Scale(factor),
+		At: at - 30*sim.Second, Ramp: p.d.Seconds(50, 80),
+	})
+}
+
+// addPart draws some of a trouble's changes, and the listed change that brings them.
+func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias []string, at int64) {
+	var layers []sim.Change
+	slice := p.drawSlice(t.kind)
+	for _, c := range changes {
+		layer := t.fault.Timed(c, at, p.d)
+		t.accumulates = t.accumulates || c.Param.Def().Accumulates
+		switch {
+		case c.OverFuse && c.Param.Def().Accumulates:
+			// Its critical rate is the one that gets there in a minute.
+			layer.Value = max(layer.Value*sim.Minute/(t.start-at), 1)
+		case c.OverFuse:
+			layer.Ramp = t.start - at
+		}
+		if isSliceable(layer) {
+			layer.Only.Traits = slice
+		}
+		layers = append(layers, layer)
+	}
+
+	made := part{node: node, origin: "trouble-" + strconv.Itoa(len(p.troubles))}
+	made.change = p.bring(t, node, p.drawVia(t, node, vias, layers, at), layers, at)
+	if made.change != nil {
+		made.origin = made.change.id
+	}
+	var undone int64
+	if t.kind.Undone.Given() && made.change != nil {
+		undone = at + int64(t.kind.Undone.Draw(p.d))*sim.Second
+		p.takeBack(made.change, undone)
+	}
+	for i := range layers {
+		layer := &layers[i]
+		layer.Origin = made.origin
+		if made.change != nil {
+			limitTo(layer, made.change)
+		}
+		if undone != 0 && layer.Only.Release == 0 {
+			layer.Until = undone
+		}
+	}
+	if len(layers) > 0 && len(t.parts) == 0 {
+		layers = append(layers, t.fault.Remarks(layers[0])...)
+	}
+	p.Changes = append(p.Changes, layers...)
+	t.parts = append(t.parts, made)
+}
+
+func isSliceable(layer sim.Change) bool {
+	return layer.Target.Scope&(sim.OnOp|sim.OnLink) != 0 && isPerCall(layer.Param)
+}
+
+// drawSlice picks any value of the kind's trait but the commonest.
+func (p *plan) drawSlice(k *scenario.Kind) (traits sim.Traits) {
+	trait := slices.Index(scenario.SliceTraits, k.Slice)
+	switch {
+	case trait < 0:
+	case k.Family == scenario.NoFault:
+		traits[trait] = syntheticTenant(p.m)
+	case sim.Trait(trait) == sim.Tenant:
+		traits[trait] = uint8(p.d.Between(2, int64(syntheticTenant(p.m))-1))
+	case sim.Trait(trait) == sim.Zone:
+		traits[trait] = uint8(1 + p.d.Below(len(p.m.Audience[trait])))
+	default:
+		traits[trait] = uint8(len(p.m.Audience[trait]))
+	}
+	return traits
+}
+
+// limitTo lets a layer hold only where its change has reached.
+func limitTo(layer *sim.Change, c *change) {
+	onPods := layer.Target.Scope&(sim.OnNode|sim.OnInstance) != 0
+	switch {
+	case isSliceable(*layer):
+		layer.Only.Release, layer.Only.Flag = c.only.Release, c.only.Flag
+	case onPods:
+		layer.Only.Release = c.only.Release
+	default:
+		layer.Ramp = max(layer.Ramp, c.takes)
+	}
+}
+
+// drawVia chooses among the ways of bringing a change that the node allows.
+func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Change, at int64) string {
+	kind := p.m.Nodes[node].Kind
+	if kind == schema.ThirdParty || t.sort == sortCleared {
+		return viaNone
+	}
+	possible := slices.DeleteFunc(slices.Clone(vias), func(via string) bool {
+		isRelease := via == schema.EventDeployment || via == schema.EventCanary
+		isRefused := isRelease && !p.mayRelease(node, at, via == schema.EventCanary)
+		return isRefused || via == schema.EventFlag && kind != schema.Service
+	})
+	if len(possible) == 0 {
+		return schema.EventJob
+	}
+	via := scenario.Pick(p.d, possible)
+	if via == viaSetting && layers[0].Param == sim.Indexed {
+		return schema.EventMigration
+	}
+	return via
+}
+
+// dormant is the share of partial changes that were made well before their code met the
+// data that breaks it. Comparing their two sides is then what shows them.
+const dormant = 0.4
+
+// bring lists the change that some layers come with, if any.
+func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at int64) *change {
+	about := subject{t.Site, t.kind.Theme}
+	if node != t.Node {
+		about.Site = scenario.NodeSite(node)
+	}
+	// The two sides of a partial change differ only if it harms just the requests that meet it.
+	hasSides := t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad) &&
+		!t.kind.Fuse.Given() && !p.page.isTopic()
+	earlier := at - p.d.Seconds(2, 8)
+	if hasSides && p.d.Chance(dormant) {
+		earlier = at - p.d.Seconds(300, 2400)
+	}
+	switch via {
+	case viaNone:
+		return nil
+	case viaSetting:
+		return p.settings(node, at-p.d.Seconds(1, 6), editsOf(t.fault, layers))
+	case viaAlertRule:
+		return p.add(schema.EventSetting, about, at, blurb{Title: "Tighten the objective of {op}"})
+	case schema.EventDeployment:
+		return p.release(about, at, false)
+	case schema.EventCanary:
+		if !p.mayRelease(node, earlier, true) {
+			earlier = at
+		}
+		return p.release(about, earlier, true)
+	case schema.EventFlag:
+		if hasSides && !slices.ContainsFunc(layers, func(l sim.Change) bool { return !isSliceable(l) }) {
+			return p.flag(about, earlier, scenario.Pick(p.d, flagShares))
+		}
+		return p.flag(about, at-p.d.Seconds(2, 8), 100)
+	}
+	if t.kind.Family == scenario.NoFault {
+		return p.add(via, about, at, scenario.Pick(p.d, p.texts.LoadTest))
+	}
+	return p.operation(via, about, at-p.d.Seconds(2, 10))
+}
+
+// flagShares are the percentages at which a flag has two sides.
+var flagShares = []int64{40, 50, 50, 60}
+
+func editsOf(f *scenario.Fault, layers []sim.Change) []edit {
+	var edits []edit
+	for _, layer := range layers {
+		key, before, after := f.Setting(layer)
+		if layer.Param.IsSetting() && (before != after || len(edits) == 0) {
+			edits = append(edits, edit{key, before, after})
+		}
+	}
+	return edits
+}
+
+// cause describes one part as an answer would.
+func (t *trouble) cause(m *sim.Model, of part) schema.RootCause {
+	root := t.fault.Root()
+	if of.node != t.Node {
+		root = schema.RootCause{Node: m.Nodes[of.node].Name, Kind: t.kind.Name}
+	}
+	if of.change != nil {
+		root.Change = of.change.id
+	}
+	return root
+}

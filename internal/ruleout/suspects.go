@@ -1,0 +1,114 @@
+package ruleout
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/rcabench/rcabench/schema"
+)
+
+// pushes is how many times a suspicion passes on to whatever presses on a suspect.
+const pushes = 3
+
+// The margins by which a series shows that one node presses on another.
+const (
+	// A caller makes this many times its earlier calls for each request of its own.
+	amplified = 1.4
+	// Its part of something shared, or what it takes of a host, has grown so many times.
+	grown = 1.8
+	// A payload has moved by this share, and a cache misses by this much more.
+	resized = 0.1
+	missing = 0.1
+	// A host is crowded from this share of a resource.
+	crowded = 0.9
+)
+
+// findSuspects starts from the nodes where requests are harmed, and adds those that put
+// load or data on them.
+func (j *Judge) findSuspects() {
+	j.suspects = map[string]bool{j.paged.Node: j.atQueue()}
+	for node, share := range j.blame {
+		if share >= suspectShare {
+			j.suspects[node] = true
+		}
+	}
+	for range pushes {
+		harmed := maps.Clone(j.suspects)
+		for _, n := range j.b.Topology.Nodes {
+			j.readCalls(n.Name, harmed)
+			if slices.ContainsFunc(j.series.about[n.Name], func(s schema.Series) bool { return harmed[s.Node] && j.hasGrown(s) }) {
+				j.suspects[n.Name] = true
+			}
+			if harmed[n.Name] {
+				j.readSurroundings(n)
+			}
+		}
+	}
+	// How it spreads the requests leaves no mark in any one of them.
+	j.suspects[j.paged.Node] = true
+}
+
+func (j *Judge) hasGrown(s schema.Series) bool { return meanIn(s, j.since) > grown*firstLevel(s) }
+
+// readCalls looks at each link from a caller that has a suspect at one end.
+func (j *Judge) readCalls(caller string, harmed map[string]bool) {
+	for _, s := range j.series.of[caller] {
+		callee := s.Labels[schema.KeyPeer]
+		if callee == "" || harmed[caller] == harmed[callee] {
+			continue
+		}
+		before, now := meanIn(s, j.b.Reference), meanIn(s, j.since)
+		pressed := false
+		switch s.Meaning.Measure {
+		case schema.MeasureRequests:
+			own := j.series.whole(caller, schema.MeasureRequests)
+			busier := meanIn(own, j.since) / meanIn(own, j.b.Reference)
+			pressed = harmed[callee] && now > float64(amplified*before)*busier
+		case schema.MeasureMisses:
+			pressed = harmed[caller] && now > before+missing
+		case schema.MeasurePayload:
+			pressed = harmed[callee] && now > (1+resized)*before
+		case schema.MeasureReplySize:
+			pressed = harmed[caller] && math.Abs(now-before) > resized*before
+		}
+		if pressed {
+			j.suspects[caller], j.suspects[callee] = true, true
+		}
+	}
+}
+
+// readSurroundings looks at a suspect's hosts and resolvers.
+func (j *Judge) readSurroundings(n schema.Node) {
+	for _, in := range n.Instances {
+		evicted := slices.ContainsFunc(j.b.Events, func(e schema.Event) bool {
+			return e.Instance == in.Name && e.Time > j.b.Reference.End && e.Details.Get(schema.DetailReason) == "Evicted"
+		})
+		if evicted || (in.End == 0 || in.End > j.since.Start) && j.isCrowded(in.Host) {
+			j.suspects[in.Host] = true
+		}
+	}
+	lookUps := j.series.whole(n.Name, schema.MeasureDNSTime)
+	slowLookUps := meanIn(lookUps, j.since) > firstLevel(lookUps)+0.003
+	for _, other := range j.b.Topology.Nodes {
+		onHost := slices.ContainsFunc(other.Instances, func(in schema.Instance) bool { return in.Host == n.Name })
+		if onHost && j.takesMore(other.Name) || slowLookUps && other.Software == "coredns" {
+			j.suspects[other.Name] = true
+		}
+	}
+}
+
+func (j *Judge) isCrowded(host string) bool {
+	return slices.ContainsFunc(j.series.of[host], func(s schema.Series) bool {
+		now := meanIn(s, j.since)
+		return s.Meaning.Statistic == schema.Share && now > crowded || s.Meaning.Measure == schema.MeasureDrops && now > 1
+	})
+}
+
+// takesMore reports whether a tenant's use of its host has grown far more than load makes it.
+func (j *Judge) takesMore(tenant string) bool {
+	return slices.ContainsFunc(j.series.of[tenant], func(s schema.Series) bool {
+		used := []schema.Measure{schema.MeasureCPU, schema.MeasureDiskIO, schema.MeasureNetworkIO}
+		return slices.Contains(used, s.Meaning.Measure) && meanIn(s, j.since) > 10*firstLevel(s)
+	})
+}
