@@ -48,9 +48,9 @@ func (a *attempt) run() (*scenario.Incident, error) {
 	a.advance(a.faulty, sim.FrameTime(sim.FramesUntil(a.faulty.Now()+a.d.Seconds(135, 210))))
 	mon := a.monitor()
 	bundle := a.freeze(mon)
-	truth := a.newTruth()
 	// The checks go from the cheapest to the dearest.
-	if err := judge(bundle, truth); err != nil {
+	truth, err := a.judged(bundle)
+	if err != nil {
 		return nil, rejection(err.Error())
 	}
 	if err := a.proveCause(); err != nil {
@@ -156,7 +156,9 @@ func (a *attempt) proveCause() error {
 	}
 	var others []string
 	for _, c := range a.Changes {
-		if c.Origin != "" && !slices.Contains(own, c.Origin) && !slices.Contains(others, c.Origin) {
+		// To take a release back is to start new pods, which have gathered nothing.
+		renewsRoot := a.cause().accumulates && a.m.Owner(c.Target) == a.cause().Node
+		if c.Origin != "" && !renewsRoot && !slices.Contains(own, c.Origin) && !slices.Contains(others, c.Origin) {
 			others = append(others, c.Origin)
 		}
 	}

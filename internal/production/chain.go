@@ -58,12 +58,31 @@ func (a *attempt) departures(b *schema.Bundle, since schema.Window) []departure 
 			selector.Below = new(min((faulty.lowest+twin.lowest)/2, twin.lowest))
 		}
 		d.evidence = schema.Evidence{Signal: schema.Metrics, Node: series.Node, Selector: selector, Window: since}
+		if isSilent := len(a.m.Nodes[info.Node].Silent) > 0; isSilent && d.rose {
+			d.evidence = a.inSpans(d)
+		}
 		if query.HasEvidence(b, d.evidence) {
 			all = append(all, d)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b departure) int { return cmp.Compare(b.by, a.by) })
 	return all
+}
+
+// inSpans restates the evidence of a node that has no metrics, where its calls' spans show the same.
+func (a *attempt) inSpans(d departure) schema.Evidence {
+	e := d.evidence
+	if d.Link == sim.None {
+		return e
+	}
+	peer := a.m.Nodes[a.m.Links[d.Link].To].Name
+	switch d.Measure {
+	case schema.MeasureErrors:
+		e.Signal, e.Selector = schema.Traces, schema.Selector{Labels: map[string]string{schema.KeyPeer: peer, "status": "error"}}
+	case schema.MeasureLatency:
+		e.Signal, e.Selector = schema.Traces, schema.Selector{Labels: map[string]string{schema.KeyPeer: peer}, Above: e.Selector.Above}
+	}
+	return e
 }
 
 type summary struct{ mean, lowest, highest float64 }
@@ -203,8 +222,15 @@ func (a *attempt) explain(b *schema.Bundle, truth *schema.Truth) error {
 			}
 		}
 		found := a.evidenceOf(part, departures)
+		// What a drained host did shows only in the pods that it had.
+		if len(found) == 0 && len(chain) > 0 {
+			found = append(found, hops[slices.Index(arcs, chain[0])].evidence)
+		}
 		if len(found) == 0 {
 			return rejection("the root left no evidence in the bundle")
+		}
+		if part.change != nil {
+			found = append(found, a.listing(part.change))
 		}
 		for _, e := range found {
 			e.Root = i
@@ -214,7 +240,7 @@ func (a *attempt) explain(b *schema.Bundle, truth *schema.Truth) error {
 	return nil
 }
 
-// evidenceOf returns the series about a part's node that departed most, and its change.
+// evidenceOf returns the series about a part's node that departed most.
 func (a *attempt) evidenceOf(of part, departures []departure) []schema.Evidence {
 	name := a.m.Nodes[of.node].Name
 	var particular, general []schema.Evidence
@@ -234,12 +260,13 @@ func (a *attempt) evidenceOf(of part, departures []departure) []schema.Evidence 
 		}
 	}
 	found := slices.Concat(particular, general)
-	found = found[:min(len(found), maxEvidence)]
-	if c := of.change; c != nil && len(found) > 0 {
-		at := a.m.Epoch + schema.Time(c.at)
-		found = append(found, schema.Evidence{
-			Signal: schema.Events, Node: name, Selector: schema.Selector{Text: c.Title}, Window: schema.Window{Start: at, End: at},
-		})
+	return found[:min(len(found), maxEvidence)]
+}
+
+func (a *attempt) listing(c *change) schema.Evidence {
+	at := a.m.Epoch + schema.Time(c.at)
+	return schema.Evidence{
+		Signal: schema.Events, Node: a.m.Nodes[c.node].Name,
+		Selector: schema.Selector{Key: c.id}, Window: schema.Window{Start: at, End: at},
 	}
-	return found
 }

@@ -131,9 +131,15 @@ func struck(m *sim.Model, k *scenario.Kind, at scenario.Site) []scenario.Site {
 	case m.Nodes[at.Node].Kind == schema.Host || k.Travels == string(schema.ByContention):
 		return whole(neighbours(m, at.Node)...)
 	case natureOf(first.Param).theme == "cache":
-		return whole(storesBehind(m, callee)...)
-	case first.Param == sim.Stored:
-		return writesOf(m, callee)
+		var sites []scenario.Site
+		for _, store := range storesBehind(m, callee) {
+			sites = append(sites, queriesOf(m, store, false)...)
+		}
+		return sites
+	case first.Param == sim.Stored, first.Param == sim.Locking, first.Param == sim.LockHold:
+		return queriesOf(m, callee, true)
+	case (first.Param == sim.RequestSize || first.Param == sim.Repeat) && hasReadReplicas(&m.Nodes[callee]):
+		return queriesOf(m, callee, !slices.ContainsFunc(m.Steps, func(s sim.Step) bool { return s.Link == at.Link && !m.Ops[s.Op].Write }))
 	case first.Param == sim.ReplySize:
 		return whole(callersOf(m, at.Op)...)
 	case first.Param == sim.BadRequests && m.Nodes[callee].Kind == schema.Queue:
@@ -144,6 +150,8 @@ func struck(m *sim.Model, k *scenario.Kind, at scenario.Site) []scenario.Site {
 		return []scenario.Site{at}
 	case k.OnLink() && first.Param.Def().Scope&sim.OnLink == 0:
 		return whole(at.Node)
+	case k.Felt == scenario.FeltAsSaturation && at.Op != sim.None && hasReadReplicas(&m.Nodes[at.Node]):
+		return queriesOf(m, at.Node, m.Ops[at.Op].Write)
 	case k.Felt == scenario.FeltAsSaturation && at.Link == sim.None:
 		return whole(at.Node)
 	}
@@ -199,10 +207,13 @@ func storesBehind(m *sim.Model, node int32) []int32 {
 	return stores
 }
 
-func writesOf(m *sim.Model, database int32) []scenario.Site {
+func hasReadReplicas(n *sim.Node) bool { return n.Kind == schema.Database && n.Count > 1 }
+
+// queriesOf returns a store's writes, or else its reads.
+func queriesOf(m *sim.Model, database int32, writes bool) []scenario.Site {
 	var sites []scenario.Site
 	for _, op := range m.Nodes[database].Ops {
-		if m.Ops[op].Write {
+		if m.Ops[op].Write == writes {
 			sites = append(sites, scenario.Site{Node: database, Op: op, Link: sim.None})
 		}
 	}

@@ -26,7 +26,6 @@ func (a *attempt) freeze(mon *scenario.Monitor) *schema.Bundle {
 	b.Metrics, b.Alerts, b.Events = s.Metrics(sim.None), mon.Alerts(s), s.Events()
 	b.Traces = a.hide(weighed(s, weights))
 	b.Logs = keptLogs(s, weights)
-	b.Objects = objectsOf(s, a.listed)
 	return b
 }
 
@@ -63,8 +62,8 @@ func nodesOf(s *sim.Sim) []schema.Node {
 // The collector keeps so many traces of each route in a minute, of each class: plain ones,
 // and those that are slow, have a failed span, are incomplete or failed.
 const (
-	plainPerMinute  = 5
-	othersPerMinute = 6
+	plainPerMinute  = 7
+	othersPerMinute = 9
 )
 
 // sample returns the traces to keep, each with the number of requests that it stands for,

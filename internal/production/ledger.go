@@ -48,6 +48,8 @@ type change struct {
 	takes int64
 }
 
+func (c *change) movesPods() bool { return c.only.Release != 0 || c.kind == schema.EventDrain }
+
 // A subject is what a change is about.
 type subject struct {
 	scenario.Site

@@ -62,7 +62,8 @@ func (p *plan) partialLure(t *trouble, about subject) *change {
 	comparable := t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad)
 	passed := t != p.cause() || !p.page.isTopic() && p.page.awaited.through(p.m, scenario.NodeSite(about.Node)) > 0.9
 	isRoot := slices.Contains(t.roots(p.m), about.Node)
-	onAllPods := isRoot && t.kind.Scope != "instance" && t.kind.Family != scenario.TriggerGone && !t.accumulates
+	onAllPods := isRoot && t.kind.Scope != "instance" && !t.accumulates &&
+		t.kind.Family != scenario.TriggerGone && t.kind.Family != scenario.Platform
 	switch {
 	case n.Kind != schema.Service || !passed:
 		return nil
@@ -125,9 +126,11 @@ func (p *plan) isClearable(node int32, at int64) bool {
 	return true
 }
 
-// keepsPods reports whether a node's pods must stay, because they are gathering something.
+// keepsPods reports whether a node's pods must stay: because they are gathering something,
+// or because a trouble starts just then in what they call.
 func (p *plan) keepsPods(node int32, at int64) bool {
 	return slices.ContainsFunc(p.troubles, func(t *trouble) bool {
-		return t.accumulates && t.Node == node && at > t.lit-5*sim.Minute
+		nearStart := t.start-5*sim.Minute < at && at < t.start+sim.Minute
+		return t.accumulates && t.Node == node && at > t.lit-5*sim.Minute || nearStart && t.calledBy(p.m, node)
 	})
 }

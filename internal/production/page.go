@@ -45,7 +45,7 @@ func (r *pageRule) peak(s *sim.Sim, from, until int64) float64 {
 // pageRules gives each journey and each topic its objectives.
 func (p *plan) pageRules(s *sim.Sim) []pageRule {
 	var rules []pageRule
-	budget := scenario.Pick(p.d, []float64{0.03, 0.04, 0.05})
+	budget := scenario.Pick(p.d, []float64{0.04, 0.05})
 	for column, info := range s.Series() {
 		at := slices.IndexFunc(p.journeys, func(j *journey) bool {
 			if j.isTopic() {
@@ -85,7 +85,7 @@ func (r *pageRule) define(info sim.SeriesInfo, budget float64) bool {
 	case info.Measure == schema.MeasureLatency:
 		usualMS := int64(r.usual * 1000)
 		r.symptom, r.Name = scenario.FeltAsLatency, "LatencyBudgetBurn"
-		r.limitLatency(scenario.TwoDigits(max(2*usualMS, usualMS+120)))
+		r.limitLatency(scenario.TwoDigits(max(usualMS*8/5, usualMS+70)))
 	case info.Measure == schema.MeasureOutcomes && info.Statistic == schema.Share:
 		r.symptom, r.Name, r.Threshold, r.Falls = scenario.FeltAsOutcomes, "CompletionsDropped", 0.93, true
 		r.Summary = fmt.Sprintf("fewer than 93%% of the %s requests that succeed end in a completed journey", route)

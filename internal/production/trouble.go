@@ -43,6 +43,12 @@ func (c *candidate) involved(m *sim.Model) []int32 {
 	return slices.Compact(nodes)
 }
 
+// calledBy reports whether a node calls one that the candidate involves. Traces cannot
+// always tell the two ends of such a call apart.
+func (c *candidate) calledBy(m *sim.Model, node int32) bool {
+	return slices.ContainsFunc(c.involved(m), func(callee int32) bool { return slices.Contains(m.Callers(callee), node) })
+}
+
 // A trouble is the cause, or a rival that does harm. Both are made in the same way.
 type trouble struct {
 	candidate
@@ -64,6 +70,10 @@ type part struct {
 	change *change
 }
 
+func (t *trouble) brought(c *change) bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.change == c })
+}
+
 // addTrouble makes a candidate happen.
 func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
 	k, d := c.kind, p.d
@@ -76,6 +86,8 @@ func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
 			p.tuned[sim.Setting{Target: wholeNode(node), Param: change.Param}] = true
 		}
 	}
+
+	p.leaveNoRoom(t)
 
 	roots := c.roots(p.m)
 	p.addPart(t, roots[0], k.Changes, k.Via, t.lit)
@@ -95,6 +107,27 @@ func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
 		}
 	}
 	return t
+}
+
+// leaveNoRoom takes away what would absorb a trouble that saturates something: an
+// autoscaler, or a store that could do without its cache.
+func (p *plan) leaveNoRoom(t *trouble) {
+	scales := slices.ContainsFunc(t.kind.Changes, func(c scenario.Change) bool { return c.Param == sim.MaxReplicas })
+	if t.kind.Felt != scenario.FeltAsSaturation || scales || t.kind.Travels == string(schema.ByContention) {
+		return
+	}
+	for _, node := range t.involved(p.m) {
+		n := &p.m.Nodes[node]
+		n.Params[sim.MaxReplicas], n.Params[sim.CPUTarget] = 0, 0
+		n.Settings = slices.DeleteFunc(n.Settings, func(s sim.Param) bool { return s == sim.MaxReplicas || s == sim.CPUTarget })
+		if t.kind.Theme == "cache" && n.Kind == schema.Database {
+			n.Params[sim.CPULimit] = scenario.TwoDigits(int64(p.critical(node, sim.CPULimit) * p.d.Uniform(2.6, 3.2)))
+		}
+	}
+}
+
+func (p *plan) critical(node int32, param sim.Param) float64 {
+	return scenario.Placement{System: p.sys, Site: scenario.NodeSite(node), Model: p.m}.Critical(param)
 }
 
 // addPeak makes a journey busier from about a time on.
@@ -118,6 +151,9 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 			layer.Value = max(layer.Value*sim.Minute/(t.start-at), 1)
 		case c.OverFuse:
 			layer.Ramp = t.start - at
+		}
+		if node != t.Node {
+			layer.CureOn = [2]int32{node, node}
 		}
 		if isSliceable(layer) {
 			layer.Only.Traits = slice

@@ -1,11 +1,8 @@
 package production
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/rcabench/rcabench/internal/ruleout"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -47,10 +44,9 @@ func (a *attempt) rivals() []schema.Rival {
 		}
 	}
 	for _, c := range a.listed {
-		isGuilty := slices.ContainsFunc(a.cause().parts, func(p part) bool { return p.change == c })
 		tempts := slices.Contains(a.lures, c) || slices.Contains(a.cause().involved(a.m), c.node)
 		// The undoing of a change is part of that change's story.
-		if tempts && !isGuilty && isListed(c) && c.kind != schema.EventRollback {
+		if tempts && !a.isPartOfTrouble(c) && isListed(c) && c.kind != schema.EventRollback {
 			rivals = append(rivals, schema.Rival{Node: a.m.Nodes[c.node].Name, Change: c.id, Sort: sortInnocent})
 		}
 	}
@@ -74,59 +70,4 @@ func (a *attempt) fix() []schema.Action {
 		actions = append(actions, schema.Action{Type: sim.Restart, Service: node})
 	}
 	return actions
-}
-
-// judge puts a case to the tests that see only its bundle, and notes in the truth what
-// rules out each rival. It returns an error if they disagree with the truth.
-func judge(b *schema.Bundle, truth *schema.Truth) error {
-	tests, err := ruleout.New(b)
-	if err != nil {
-		return err
-	}
-	noFault := tests.NoFault()
-	if noFault.RulesOut() != (len(truth.RootCauses) == 0) {
-		return errors.New("the data does not show whether there is a fault")
-	}
-	test := func(node, otherEnd, change string) ruleout.Verdict {
-		switch {
-		case noFault.RulesOut():
-			return noFault
-		case change != "" && otherEnd == "":
-			return tests.Change(change)
-		}
-		return tests.Node(node, otherEnd)
-	}
-	for _, cause := range truth.RootCauses {
-		if v := test(cause.Node, cause.OtherEnd, cause.Change); v.RulesOut() {
-			return fmt.Errorf("the test %s rules out the cause", v.Test)
-		}
-	}
-	for i := range truth.Rivals {
-		r := &truth.Rivals[i]
-		v := test(r.Node, r.OtherEnd, r.Change)
-		if !v.RulesOut() {
-			return fmt.Errorf("no test rules out a rival (%s)", r.Sort)
-		}
-		r.RuledOutBy, r.Because = v.Test, v.Because
-	}
-	return nil
-}
-
-// CheckRivals repeats the tests of a case of this version of the suite, and wants the
-// verdicts that its truth records. Any other case passes.
-func CheckRivals(b *schema.Bundle, truth *schema.Truth) error {
-	if r, isProduction := RecipeOf(truth.Recipe); !isProduction || r.Version != Version {
-		return nil
-	}
-	again := *truth
-	again.Rivals = slices.Clone(truth.Rivals)
-	if err := judge(b, &again); err != nil {
-		return err
-	}
-	for i, r := range truth.Rivals {
-		if found := again.Rivals[i].RuledOutBy; found != r.RuledOutBy {
-			return fmt.Errorf("its truth says that %s rules out the rival on %q, and the rows say %s", r.RuledOutBy, r.Node, found)
-		}
-	}
-	return nil
 }

@@ -129,6 +129,10 @@ func provision(sys *scenario.System, m *sim.Model, node int32, d *scenario.Dice)
 	n.Settings = slices.DeleteFunc(slices.Clone(n.Settings), func(p sim.Param) bool {
 		return p == sim.TLSValid || p == sim.AuthValid
 	})
+	// A resolver's limit is what it can answer, so it needs one.
+	if slices.Contains(m.Resolvers, node) {
+		p[sim.CPULimit] = max(p[sim.CPULimit], 200)
+	}
 	p[sim.CPULimit] = (p[sim.CPULimit]*3/2 + 49) / 50 * 50
 	if n.Kind == schema.Service || n.Kind == schema.Balancer {
 		firstRelease(m, n, d)
@@ -152,7 +156,7 @@ func provision(sys *scenario.System, m *sim.Model, node int32, d *scenario.Dice)
 		n.Settings = append(n.Settings, param)
 	}
 	show(sim.Replicas, pods)
-	if p[sim.CPULimit] > 0 && d.Chance(autoscaled) {
+	if p[sim.CPULimit] > 0 && !slices.Contains(m.Resolvers, node) && d.Chance(autoscaled) {
 		show(sim.MaxReplicas, 2*pods)
 		usual := (int64(sys.Millicores(node)) + p[sim.Burn]) * 100 / p[sim.CPULimit]
 		show(sim.CPUTarget, max(usual*d.Between(110, 200)/100/5*5, 20))
@@ -186,7 +190,7 @@ func addImperfections(m *sim.Model, d *scenario.Dice) {
 	for i := range m.Nodes {
 		n := &m.Nodes[i]
 		if n.Kind == schema.ThirdParty {
-			n.Params[sim.Errors] = d.Between(200, 1500)
+			n.Params[sim.Errors] = d.Between(200, 900)
 		}
 		if n.Kind == schema.Service && d.Chance(0.2) {
 			n.Params[sim.EmptyReplies] = d.Between(300, 2000)

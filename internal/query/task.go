@@ -36,10 +36,10 @@ func task(b *schema.Bundle) []string {
 			"A guilty change is always listed, and many causes have none. Name further causes in the same way, and only if they too caused this page.",
 		"- If a change hurts another node, name the change's target. With no change, name the source of the load or of the bad data.",
 		"- If two changes are harmless alone, name either or both.",
-		"- A daily peak, an old client, a routine job and autoscaling are conditions, and never the change.",
+		"- A daily peak, an old client, a routine job and autoscaling are conditions, and never the change. A listed job is not routine.",
 		"- If the first trouble has cleared and a responder's fix is what pages, name that change.",
 		"- For a link, or wherever the data cannot separate two ends, name either.",
-		"- If users are unharmed, answer no fault, or name the change behind the page, such as a new alert rule.",
+		"- If users are unharmed, or the page has cleared by itself, answer no fault, or name the change behind the page, such as a new alert rule.",
 		"The topology may be incomplete or out of date, and some nodes have no metrics or no traces.",
 	}
 }

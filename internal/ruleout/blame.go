@@ -58,6 +58,9 @@ func (j *Judge) readTraces() {
 // follow reports whether a request was harmed in the way that paged.
 func (t *tracker) follow(root *span) bool {
 	measure := t.paged.Meaning.Measure
+	if measure != schema.MeasureLatency {
+		t.findEmptyReplies(root)
+	}
 	switch {
 	case measure == schema.MeasureOutcomes:
 		t.findGaps(root)
@@ -191,16 +194,20 @@ func (t *tracker) suffers(s schema.Series) bool {
 	return false
 }
 
-// A call is missing if at least this share of its parent's earlier runs made it.
-const alwaysMade = 0.97
-
-// findGaps blames whoever answered with nothing, or left out a call that it always makes.
-func (t *tracker) findGaps(root *span) {
+// findEmptyReplies blames whoever answered with under ten bytes.
+func (t *tracker) findEmptyReplies(root *span) {
 	root.walk(func(s *span) {
 		if len(s.Attributes[schema.KeyReplyBytes]) == 1 {
 			t.involved[s.Peer] = true
 		}
 	})
+}
+
+// A call is missing if at least this share of its parent's earlier runs made it.
+const alwaysMade = 0.97
+
+// findGaps blames whoever left out a call that it always makes.
+func (t *tracker) findGaps(root *span) {
 	for within, share := range t.made {
 		if share < alwaysMade || within.within.peer != "" {
 			continue

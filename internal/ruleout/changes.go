@@ -35,7 +35,8 @@ func (j *Judge) Change(id string) Verdict {
 	}
 	with, without := j.sides(e)
 	if len(with) >= leastTraces && len(without) >= leastTraces {
-		if harmedShare(without) < alikeShare*harmedShare(with) {
+		// Where neither side is harmed, the harmed requests are those that never reached the node.
+		if harmedShare(without) < max(alikeShare*harmedShare(with), harmlessShare) {
 			return Verdict{}
 		}
 		return verdict(BothAlike, "%.0f%% of the requests that meet it are harmed, and %.0f%% of those that do not",
@@ -57,10 +58,11 @@ func (j *Judge) sides(e schema.Event) (with, without []request) {
 	for _, in := range node.Instances {
 		isCanary[in.Name] = in.Version == e.Details.Get(schema.DetailVersion)
 	}
+	isPartial := e.Kind == schema.EventCanary || e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
 	for _, r := range j.requests {
 		s := r.passes[e.Node]
 		switch {
-		case s == nil || s.Start < e.Time || e.Kind != schema.EventFlag && e.Kind != schema.EventCanary:
+		case s == nil || s.Start < e.Time || !isPartial:
 		case s.Attributes[flag] == "on" || e.Kind == schema.EventCanary && isCanary[s.Instance]:
 			with = append(with, r)
 		default:

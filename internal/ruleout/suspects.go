@@ -2,7 +2,6 @@ package ruleout
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/rcabench/rcabench/schema"
@@ -13,11 +12,12 @@ const pushes = 3
 
 // The margins by which a series shows that one node presses on another.
 const (
-	// A caller makes this many times its earlier calls for each request of its own.
-	amplified = 1.4
-	// Its part of something shared, or what it takes of a host, has grown so many times.
+	// A caller makes this many times its earlier calls for each request of its own, not
+	// counting retries, or counting them.
+	amplified, stormed = 1.4, 2.2
+	// Its replies, its part of something shared, or what it takes of a host, have grown so many times.
 	grown = 1.8
-	// A payload has moved by this share, and a cache misses by this much more.
+	// A request has grown by this share, and a cache misses by this much more.
 	resized = 0.1
 	missing = 0.1
 	// A host is crowded from this share of a resource.
@@ -64,18 +64,30 @@ func (j *Judge) readCalls(caller string, harmed map[string]bool) {
 		case schema.MeasureRequests:
 			own := j.series.whole(caller, schema.MeasureRequests)
 			busier := meanIn(own, j.since) / meanIn(own, j.b.Reference)
-			pressed = harmed[callee] && now > float64(amplified*before)*busier
+			firstTries := now - j.retries(caller, callee)
+			usual := before * busier
+			pressed = harmed[callee] && (firstTries > amplified*usual || now > stormed*usual)
 		case schema.MeasureMisses:
 			pressed = harmed[caller] && now > before+missing
 		case schema.MeasurePayload:
 			pressed = harmed[callee] && now > (1+resized)*before
 		case schema.MeasureReplySize:
-			pressed = harmed[caller] && math.Abs(now-before) > resized*before
+			pressed = harmed[caller] && now > grown*before
 		}
 		if pressed {
 			j.suspects[caller], j.suspects[callee] = true, true
 		}
 	}
+}
+
+// retries is how many calls a second a caller has tried again since the onset.
+func (j *Judge) retries(caller, callee string) float64 {
+	for _, s := range j.series.of[caller] {
+		if s.Meaning.Measure == schema.MeasureRetries && s.Labels[schema.KeyPeer] == callee {
+			return meanIn(s, j.since)
+		}
+	}
+	return 0
 }
 
 // readSurroundings looks at a suspect's hosts and resolvers.

@@ -80,6 +80,9 @@ var criticals = map[sim.Param]func(Placement) float64{
 // HasCritical reports whether a fault can be sized by p's critical value.
 func HasCritical(p sim.Param) bool { return criticals[p] != nil }
 
+// Critical is the value of a parameter at which healthy traffic starts to suffer.
+func (s Placement) Critical(p sim.Param) float64 { return criticals[p](s) }
+
 // callee is the far end of the site's link or, with none, the node itself.
 func (s Placement) callee() Placement {
 	if s.Link == sim.None {

@@ -192,7 +192,7 @@ func (m *audience) annotate(r *spanRecord, set func(key, value string)) {
 	}
 	now := model.Calendar(r.start)
 	for i, f := range model.Flags {
-		if f.Node == model.Ops[step.Op].Node && f.At <= now {
+		if f.Name != "" && f.Node == model.Ops[step.Op].Node && f.At <= now {
 			state := "off"
 			if model.flagIsOn(int32(i+1), r.who.user, now) {
 				state = "on"

@@ -173,6 +173,11 @@ func (s *Sim) mayLog(i int32, p *phrase, o outcome) bool {
 // Announce adds an event to the telemetry, which shows it once its time has come.
 func (s *Sim) Announce(e schema.Event) { s.events = append(s.events, e) }
 
+// Withdraw takes the event with this id out of the telemetry.
+func (s *Sim) Withdraw(id string) {
+	s.events = slices.DeleteFunc(slices.Clone(s.events), func(e schema.Event) bool { return e.ID == id })
+}
+
 func (s *Sim) note(node int32, instance, kind, message string) {
 	if s.recording() {
 		s.Announce(schema.Event{

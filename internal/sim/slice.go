@@ -33,6 +33,7 @@ type Slice struct {
 
 // A Flag is a feature that a share of the users have.
 type Flag struct {
+	// Name is empty for one that spans do not show.
 	Name string
 	// Node reads it.
 	Node int32

@@ -230,7 +230,7 @@ faults:
       - {set: heap_capped, to: true}
       - {set: MEMORY_LIMIT_MB, critical: 2.5}
       - {set: CPU_LIMIT_MILLICORES, critical: [1.7, 1.9]}
-    changes: [{set: leak_mb, critical: [0.79, 0.81], over_fuse: true}]
+    changes: [{set: leak_mb, critical: [0.765, 0.775], over_fuse: true}]
   - name: slow_descriptor_leak
     family: long_fuse
     type: container
@@ -500,6 +500,7 @@ faults:
     hits: [service]
     scope: link
     calls: [service, database]
+    felt: errors
     via: [policy]
     changes: [{set: loss, to: 1}]
   - name: stuck_rollout
@@ -608,4 +609,4 @@ faults:
     with: entry
     felt: latency
     via: [none]
-    changes: [{set: traffic, to: [5, 7], for_s: [30, 45]}]
+    changes: [{set: traffic, to: [14, 20], for_s: [30, 40]}]
