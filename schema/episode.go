@@ -41,6 +41,8 @@ type Action struct {
 	RootCause string `json:"root_cause,omitempty"`
 	Fix       string `json:"fix,omitempty"`
 	Reason    string `json:"reason,omitempty"`
+	// Query is a request for telemetry, in the text form of a diagnosis.
+	Query string `json:"query,omitempty"`
 	// Role is who acts: "detect" and "diagnose" can only read.
 	Role string `json:"role,omitempty"`
 	// Hold keeps the guard's transaction open for another write.
@@ -63,8 +65,10 @@ const (
 	RerouteTraffic     = "reroute_traffic"
 	RepairData         = "repair_data"
 	Undo               = "undo"
-	// UndoChange takes back the listed change whose id is the Key.
+	// UndoChange takes back the listed change whose id is the Key. It and RunQuery
+	// exist in cases that list their changes.
 	UndoChange = "undo_change"
+	RunQuery   = "query"
 )
 
 // The types of move in Triage mode, in their order.

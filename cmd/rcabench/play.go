@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +29,8 @@ import (
 const maxTrajectory = 16 << 20
 
 type playFlags struct {
-	mode, guard, dataset, output, replay string
-	seed                                 int64
+	mode, guard, suite, dataset, output, replay string
+	seed                                        int64
 }
 
 func playCommand() *cobra.Command {
@@ -41,6 +42,7 @@ standard input, and saves its trajectory. With no argument, it draws the inciden
 The line "help" shows the actions again and "quit" gives up, at no step.`,
 		Example: `  rcabench play
   rcabench play cache_crash --seed 7 --guard tnr
+  rcabench play --suite production
   rcabench play --mode triage
   rcabench play --dataset incidents 3fa9 --output mine.json
   rcabench play --replay mine.json`,
@@ -52,11 +54,13 @@ The line "help" shows the actions again and "quit" gives up, at no step.`,
 	set.StringVar(&f.mode, "mode", string(schema.Remediate), "`MODE`: remediate or triage")
 	set.StringVar(&f.guard, "guard", "", "`NAME`: tnr undoes the changes that make things worse")
 	set.Int64Var(&f.seed, "seed", 0, "the incident's seed `N` (default 1 for a scenario, else drawn)")
+	set.StringVar(&f.suite, "suite", "", "draw the incident from the suite `NAME`: classic or production")
 	set.StringVar(&f.dataset, "dataset", "", "play a case of the generated dataset in `DIR`")
 	set.StringVar(&f.output, "output", "", "the trajectory's `FILE` (default trajectory-TIME.json)")
 	set.StringVar(&f.replay, "replay", "", "play the trajectory in `FILE` again, and fail if anything differs")
 	cmd.MarkFlagsMutuallyExclusive("dataset", "seed")
-	for _, other := range []string{"mode", "guard", "seed", "dataset", "output"} {
+	cmd.MarkFlagsMutuallyExclusive("dataset", "suite")
+	for _, other := range []string{"mode", "guard", "suite", "seed", "dataset", "output"} {
 		cmd.MarkFlagsMutuallyExclusive("replay", other)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -66,6 +70,8 @@ The line "help" shows the actions again and "quit" gives up, at no step.`,
 			return errors.New("--replay takes the incident from the file, so it wants no argument")
 		case f.replay != "":
 			return replayTrajectory(f.replay, cmd.OutOrStdout())
+		case f.suite != "" && name != "":
+			return errors.New("--suite draws the incident, so it wants no argument")
 		case set.Changed("seed"):
 		case name != "":
 			f.seed = suite.DefaultSeed
@@ -134,6 +140,8 @@ func (f *playFlags) find(ctx context.Context, name string) (*episode.Case, error
 	switch {
 	case err != nil:
 		return nil, err
+	case f.suite != "":
+		return library.Drawn(ctx, f.suite, schema.Mode(f.mode), f.seed)
 	case name == "" && f.mode == string(schema.Triage):
 		return library.ForTriage(ctx, f.seed)
 	}
@@ -188,7 +196,7 @@ func asCall(line string) string {
 	if parts == nil {
 		return line
 	}
-	if name := strings.ToLower(parts[1]); name != schema.ResolveIncident && name != schema.Escalate {
+	if name := strings.ToLower(parts[1]); !slices.Contains([]string{schema.ResolveIncident, schema.Escalate, schema.RunQuery}, name) {
 		parts[2] = strings.Join(strings.Fields(strings.ReplaceAll(parts[2], ",", " ")), ", ")
 	}
 	return parts[1] + "(" + parts[2] + ")"
@@ -209,10 +217,14 @@ func printOutcome(out io.Writer, t episode.Trajectory) {
 		fmt.Fprintf(&b, "Harm: severity rose by %g at its peak, and %s lost.\n", *o.PeakHarm, text.Count(int(*o.RequestsLost), "request"))
 	}
 	if len(t.Truth.RootCauses) == 0 {
-		b.WriteString("Cause: none. The page would have cleared by itself.\n")
+		b.WriteString("Cause: none. The page had no fault behind it.\n")
 	}
 	for _, root := range t.Truth.RootCauses {
-		fmt.Fprintf(&b, "Cause: %s on %s\n", root.Kind, cmp.Or(root.Instance, root.Node))
+		fmt.Fprintf(&b, "Cause: %s on %s", root.Kind, cmp.Or(root.Instance, root.Node))
+		if root.Change != "" {
+			b.WriteString(", set off by " + root.Change)
+		}
+		b.WriteString("\n")
 	}
 	for _, a := range t.Truth.Fix {
 		fmt.Fprintf(&b, "A fix: %s\n", episode.Spell(episode.MoveOf(a)))

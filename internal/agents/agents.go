@@ -77,6 +77,7 @@ func List() []Info {
 		{Name: "oracle", Summary: "is handed the truth: the ceiling", Observation: schema.Interactive, Ceiling: true,
 			build: func(o Options) (adapter.Agent, error) { return oracle{o.Truth}, nil }},
 		{Name: "restart-all", Summary: "restarts every service, and blames the paged one", play: policy(restartAll).build},
+		{Name: "undo-latest", Summary: "undoes the latest listed changes until the page clears", play: policy(undoLatest).build},
 		{Name: "stratus", Summary: "detects, diagnoses, mitigates and undoes, by general rules",
 			play: func(o Options) (adapter.Player, error) { return stratus.New(o.Options, nil) }},
 		{Name: "stratus-llm", Summary: "is stratus with a model in place of the rules",

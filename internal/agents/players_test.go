@@ -9,6 +9,7 @@ import (
 
 	"github.com/rcabench/rcabench/internal/agents/chat/chattest"
 	"github.com/rcabench/rcabench/internal/episode"
+	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
@@ -51,6 +52,28 @@ func playOn(t *testing.T, c *episode.Case, guard, name string, o Options) schema
 	trial := schema.Trial{TrialKey: schema.TrialKey{Mode: o.Mode, Agent: name}, Status: schema.Answered, Episode: new(e.Finish())}
 	b.Finish(&trial)
 	return trial
+}
+
+// Which of them win depends on the case. None may break on its moves, its pods or a page
+// that names no node.
+func TestEveryPlayerFinishesAProductionCase(t *testing.T) {
+	s, err := suite.New(suite.Recipe{Suite: suite.Production, Kinds: []string{"canary_throws_errors"}, Topologies: []string{"shop"}, Difficulties: []string{"easy"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := s.Case(t.Context(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.Bundle.Page.Node = ""
+	c := episode.NewCase(in)
+	for _, name := range []string{"random", "undo-latest", "stratus", "scripted"} {
+		trial := playOn(t, c, "", name, Options{})
+		undid := slices.ContainsFunc(trial.Steps, func(s schema.Step) bool { return strings.Contains(s.Reply, " undone\n") })
+		if name == "scripted" && !trial.Episode.Success || name == "undo-latest" && !undid {
+			t.Errorf("%s: %+v", name, trial.Episode)
+		}
+	}
 }
 
 func TestTheFloorTheShortcutAndTheCeilingOnTheNamedScenarios(t *testing.T) {

@@ -145,7 +145,8 @@ const (
 // bytes estimates the memory that the case holds.
 func (c *loaded) bytes() int64 {
 	if c.live != nil {
-		return int64(len(c.live.Frozen().Topology.Nodes)) * liveNodeBytes
+		frozen := c.live.Frozen()
+		return int64(len(frozen.Topology.Nodes))*liveNodeBytes + bytesOf(c.live.Recorded(), frozen.Format)
 	}
 	// Its memo may take as much again.
 	n := 2 * bytesOf(&c.bundle.Telemetry, c.bundle.Format)

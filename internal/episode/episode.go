@@ -14,12 +14,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/production"
+	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/scenario"
-	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -52,22 +52,39 @@ type Options struct {
 	Shift time.Duration
 }
 
+func (o Options) shifted(b *schema.Bundle) *schema.Bundle {
+	return query.Retime(b, func(t schema.Time) schema.Time { return t.Add(o.Shift) })
+}
+
 // A Case is an incident from which any number of episodes can start, concurrently.
 type Case struct {
 	incident *scenario.Incident
 	names    *names
 
-	mu sync.Mutex
-	// idle is the incident left to itself, run as far as any episode has needed.
-	idle *sim.Sim
+	// idle is the incident left to itself, and twin the same system without its fault.
+	idle, twin *course
 }
 
 // NewCase takes an incident over.
 func NewCase(in *scenario.Incident) *Case {
-	// Episodes read the live telemetry, so the frozen tables can go.
 	kept := *in
-	kept.Bundle = &schema.Bundle{Case: in.Bundle.Case}
-	return &Case{incident: &kept, names: newNames(in.Bundle.Topology), idle: in.Sim.Fork()}
+	kept.Sim = in.Sim.Fork()
+	kept.Sim.Untrace() // No move reads a live trace.
+	c := &Case{incident: &kept, idle: newCourse(in.Sim)}
+	c.twin = c.idle
+	if len(in.Truth.RootCauses) > 0 || !c.listsChanges() {
+		c.twin = newCourse(in.Twin)
+	}
+	kept.Twin = nil
+	if c.listsChanges() {
+		// The order in which a bundle was made could hint at the answer.
+		kept.Bundle = dataset.Canonical(in.Bundle)
+	} else {
+		// No move reads the frozen tables.
+		kept.Bundle = &schema.Bundle{Case: in.Bundle.Case}
+	}
+	c.names = newNames(kept.Bundle.Topology, in.Sim.Model())
+	return c
 }
 
 // Revive simulates again the case that has this truth.
@@ -104,6 +121,9 @@ func (c *Case) Truth() *schema.Truth { return c.incident.Truth }
 
 // Frozen returns the page, the windows and the topology with which episodes start.
 func (c *Case) Frozen() schema.Case { return c.incident.Bundle.Case }
+
+// Recorded returns the frozen rows that the case keeps for queries. They are read-only.
+func (c *Case) Recorded() *schema.Telemetry { return &c.incident.Bundle.Telemetry }
 
 // isRoot reports whether a node is at fault, or is an end of a link that is.
 func (c *Case) isRoot(node string) bool {

@@ -22,6 +22,7 @@ func (c *Case) TryFix(actions []string) error {
 	if err != nil {
 		return err
 	}
+	e.sim.Mute()
 	for _, action := range actions {
 		m, tool, err := readMove(encode(action), e.tools)
 		if err == nil && !tool.writes {
@@ -45,11 +46,9 @@ func (c *Case) TryFix(actions []string) error {
 
 // shed compares the requests that succeeded in the last two minutes with the twin's.
 func (c *Case) shed(s *sim.Sim) float64 {
-	twin := c.incident.Twin.Fork()
-	twin.Run(s.Now())
 	last := lastFrame(s)
 	succeeded := func(s *sim.Sim) float64 {
 		return float64(s.TotalsAt(last).Succeeded - s.TotalsAt(last-2*scrapesInMinute).Succeeded)
 	}
-	return 1 - succeeded(s)/max(1, succeeded(twin))
+	return 1 - succeeded(s)/max(1, succeeded(c.twin.through(last)))
 }

@@ -31,6 +31,7 @@ func (f *FixTester) Test(actions []string) *schema.FixTest {
 	if err != nil {
 		return &schema.FixTest{Unknown: true, Why: err.Error()}
 	}
+	// If the page names no node, this is invalid and does not work.
 	restart := Spell(schema.Action{Type: schema.RestartService, Service: c.Frozen().Page.Node})
 	result := &schema.FixTest{Works: true, Why: "the system recovered", RestartWorks: f.try(c, []string{restart}) == nil}
 	if err := f.try(c, actions); err != nil {

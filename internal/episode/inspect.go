@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/internal/stats"
@@ -21,6 +22,7 @@ const maxLogLines = 40
 // live returns the telemetry of s as it stands: at least the given signal of a node.
 func (c *Case) live(s *sim.Sim, o Options, signal schema.Signal, node int32) *schema.Bundle {
 	b := &schema.Bundle{Case: c.incident.Bundle.Case}
+	b.Topology = c.topologyOf(s)
 	b.Incident.End, b.Settings = s.Model().Clock(s.Now()), s.Settings()
 	b.Alerts, b.Events = c.incident.Monitor.Alerts(s), s.Events()
 	switch {
@@ -33,11 +35,21 @@ func (c *Case) live(s *sim.Sim, o Options, signal schema.Signal, node int32) *sc
 	case signal == schema.Logs:
 		b.Logs = s.Logs(node)
 	}
-	b = query.Retime(b, func(t schema.Time) schema.Time { return t.Add(o.Shift) })
+	b = o.shifted(b)
 	for i := range b.Logs {
-		b.Logs[i].TraceID = "" // No action reads a trace.
+		b.Logs[i].TraceID = "" // Live traces are not kept.
 	}
 	return b
+}
+
+// topologyOf is the frozen topology with the pods that have come and gone since.
+func (c *Case) topologyOf(s *sim.Sim) schema.Topology {
+	t := c.incident.Bundle.Topology
+	if c.listsChanges() {
+		t.Nodes = production.Nodes(s)
+		slices.SortFunc(t.Nodes, func(a, b schema.Node) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return t
 }
 
 // A sight is the result of an inspection, and the rows that it was made from.
@@ -57,9 +69,14 @@ func (v *sight) ask(b *schema.Bundle, q schema.Query) schema.Result {
 	before, _, _ := strings.Cut(r.Text, query.RowsNote)
 	_, body, _ := strings.Cut(before, "\n")
 	v.Details.Text += fmt.Sprintf("## %s of %s\n%s", q.Signal, q.Node, body)
+	v.note(r)
+	return r
+}
+
+// note adds the rows of a result to what was shown.
+func (v *sight) note(r schema.Result) {
 	t := &v.shown.Telemetry
 	t.Metrics, t.Logs, t.Events = append(t.Metrics, r.Metrics...), append(t.Logs, r.Logs...), append(t.Events, r.Events...)
-	return r
 }
 
 // statusMetrics are the parts of the names of the series that check_status shows.
@@ -156,8 +173,10 @@ func summariseStatus(at place, d *schema.Details) string {
 			parts = append(parts, fmt.Sprintf("p95 %.0f ms", 1000**r.Now))
 		}
 	}
-	if at.Kind != schema.Host {
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s up", up, text.Count(len(at.Instances), "instance")))
+	if len(d.Metrics) == 0 {
+		parts = append(parts, "no metrics")
+	} else if at.Kind != schema.Host && at.Kind != schema.ThirdParty {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d of %s up", up, text.Count(len(running(at.Node)), "instance")))
 	}
 	var firing []string
 	for _, a := range d.Alerts {
@@ -171,10 +190,12 @@ func summariseStatus(at place, d *schema.Details) string {
 // readings returns a node's series whose names keep accepts.
 func readings(b *schema.Bundle, node string, keep func(name string) bool) []schema.Reading {
 	var all []schema.Reading
+	owner, _ := b.Topology.Node(node)
 	for _, s := range b.Metrics {
 		// A reading has no room for the label of a part of the requests.
 		sliced := len(s.Labels) > 0 && s.Labels[schema.KeyPeer] == ""
-		if s.Node != node || !keep(s.Name) || sliced {
+		ended := slices.ContainsFunc(owner.Instances, func(in schema.Instance) bool { return in.Name == s.Instance && in.End != 0 })
+		if s.Node != node || !keep(s.Name) || sliced || ended {
 			continue
 		}
 		r := schema.Reading{Name: s.Name, Instance: s.Instance, Peer: s.Labels["peer"], Unit: s.Unit}

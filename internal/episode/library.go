@@ -13,6 +13,7 @@ import (
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/suite"
 	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/schema"
 )
 
 // A Task is a named scenario, as it is listed before it is played.
@@ -78,6 +79,24 @@ func (l *Library) ForTriage(ctx context.Context, seed int64) (*Case, error) {
 	resource := scenario.Pick(scenario.NewDice(uint64(seed)), []string{scenario.CPU, scenario.Memory, scenario.Disk, scenario.Network})
 	kinds := slices.DeleteFunc(TriageKinds(l.catalogue), func(name string) bool { return l.catalogue.Kind(name).Resource() != resource })
 	return l.fetch(ctx, "", suite.Recipe{Kinds: kinds, Seed: seed, Topologies: []string{"mini", "shop"}, Difficulties: []string{scenario.Easy}})
+}
+
+// Drawn returns a case of a suite that can be played in a mode. It is not kept.
+func (l *Library) Drawn(ctx context.Context, suiteName string, mode schema.Mode, seed int64) (*Case, error) {
+	r := suite.Recipe{Suite: suiteName, Seed: seed}
+	if mode == schema.Triage {
+		r.Kinds = TriageKinds(l.catalogue)
+	}
+	s, err := suite.New(r)
+	if err != nil {
+		return nil, err
+	}
+	// A case's place in its suite decides its level and its sort of fault.
+	in, err := s.Case(ctx, scenario.NewDice(uint64(seed)).Below(suite.DefaultCount))
+	if err != nil {
+		return nil, err
+	}
+	return NewCase(in), nil
 }
 
 // TriageKinds lists the fault kinds that can be triaged.

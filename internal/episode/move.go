@@ -42,7 +42,19 @@ func (t Tool) Signature() string {
 
 var service = []string{"service"}
 
-// Tools lists the moves of a remediation, with or without a guard.
+// Tools lists the moves of a remediation of the case, with or without a guard. They
+// are the same for all the cases of a suite.
+func (c *Case) Tools(guard string) []Tool {
+	if !c.listsChanges() {
+		return Tools(guard)
+	}
+	return append(Tools(guard),
+		Tool{schema.RunQuery, []string{"query"}, 1, "asks the telemetry that was recorded before your first step", false},
+		Tool{schema.UndoChange, []string{"key"}, 1, fmt.Sprintf("takes back the change whose id is key, for good; at most %d in all", maxUndoings), true},
+	)
+}
+
+// Tools lists the moves that every remediation has, with or without a guard.
 func Tools(guard string) []Tool {
 	tools := []Tool{
 		{schema.InspectLogs, service, 1, "its log lines, grouped", false},
@@ -104,7 +116,13 @@ func readMove(action json.RawMessage, tools []Tool) (m schema.Move, tool Tool, e
 		return m, tool, err
 	}
 	m.Type = tool.Name
-	given := map[string]bool{"service": m.Service != "", "key": m.Key != "", "value": m.Value != nil, "root_cause": m.RootCause+m.Service != ""}
+	if m.Type == schema.UndoChange || m.Type == schema.RunQuery {
+		m.Service = ""
+	}
+	given := map[string]bool{
+		"service": m.Service != "", "key": m.Key != "", "value": m.Value != nil,
+		"root_cause": m.RootCause+m.Service != "", "query": m.Query != "",
+	}
 	for _, arg := range tool.Args[:tool.Needs] {
 		if !given[arg] {
 			return m, tool, fmt.Errorf("%s is missing (want %s)", arg, tool.Signature())
@@ -154,6 +172,13 @@ func readFields(fields map[string]any) (m schema.Move, err error) {
 	texts := map[string]*string{
 		"actiontype": &m.Type, "service": &m.Service, "instance": &m.Instance, "key": &m.Key, "rootcause": &m.RootCause, "fix": &m.Fix, "reason": &m.Reason, "role": &m.Role,
 	}
+	// These belong to one type of move each. Beside another they are a model's own fields.
+	switch kind := typeIn(fields); {
+	case sameWord(kind, schema.UndoChange):
+		texts["change"], texts["changeid"], texts["id"] = &m.Key, &m.Key, &m.Key
+	case sameWord(kind, schema.RunQuery):
+		texts["query"] = &m.Query
+	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		value, name := fields[key], strings.ToLower(plain.Replace(key))
 		written, isText := value.(string)
@@ -161,6 +186,8 @@ func readFields(fields map[string]any) (m schema.Move, err error) {
 		case value == nil:
 		case name == "value":
 			m.Value = value
+		case name == "query" && texts[name] != nil && !isText:
+			m.Query = show(value)
 		case name == "hold":
 			m.Hold = strings.EqualFold(fmt.Sprint(value), "true")
 		case texts[name] != nil && !isText:
@@ -178,9 +205,20 @@ func readFields(fields map[string]any) (m schema.Move, err error) {
 	return m, nil
 }
 
+func typeIn(fields map[string]any) string {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if kind, isText := fields[key].(string); isText && sameWord(key, "action_type") {
+			return kind
+		}
+	}
+	return ""
+}
+
 var (
 	callForm = regexp.MustCompile(`(?s)^([\w -]+?)\s*(?:\((.*)\))?[\s.;]*$`)
 	keyword  = regexp.MustCompile(`^\s*(?i:(service|key|value|root_?cause|fix|reason|role|hold))\s*=\s*`)
+	// ownKeyword is read only in a query and an undo_change. Elsewhere it is free text.
+	ownKeyword = regexp.MustCompile(`^\s*(?i:(query|change(?:_?id)?|id))\s*=\s*`)
 	// A quote closes an argument only before a comma or the end, so "it's" is text.
 	quoted = regexp.MustCompile(`(?s)^\s*(?:"((?:[^"\\]|\\.)*)"|'(.*?)')\s*(?:,|$)`)
 )
@@ -200,7 +238,11 @@ func readCall(written string, tools []Tool) (map[string]any, error) {
 	var open string // the argument that bare text would continue
 	for rest, position := parts[2], 0; strings.TrimSpace(rest) != ""; position++ {
 		var name string
-		if k := keyword.FindStringSubmatch(rest); k != nil {
+		k := keyword.FindStringSubmatch(rest)
+		if k == nil && position == 0 && (tool.Name == schema.RunQuery || tool.Name == schema.UndoChange) {
+			k = ownKeyword.FindStringSubmatch(rest)
+		}
+		if k != nil {
 			name, rest = strings.ToLower(k[1]), rest[len(k[0]):]
 			position = len(tool.Args)
 		} else if position < len(tool.Args) {
@@ -216,7 +258,7 @@ func readCall(written string, tools []Tool) (map[string]any, error) {
 		switch {
 		case name != "":
 			fields[name], open = strings.TrimSpace(value), name
-		case slices.ContainsFunc([]string{"root_cause", "fix", "reason"}, func(free string) bool { return sameWord(open, free) }):
+		case slices.ContainsFunc([]string{"root_cause", "fix", "reason", "query"}, func(free string) bool { return sameWord(open, free) }):
 			fields[open] = fmt.Sprint(fields[open], ",", value)
 		default:
 			return nil, fmt.Errorf("too many arguments (want %s)", tool.Signature())
@@ -248,7 +290,7 @@ func Spell(m schema.Move) string {
 	if m.Value != nil {
 		args = append(args, show(m.Value))
 	}
-	args = append(args, m.RootCause, m.Fix, m.Reason)
+	args = append(args, m.RootCause, m.Fix, m.Reason, m.Query)
 	return m.Type + "(" + strings.Join(slices.DeleteFunc(args, func(s string) bool { return s == "" }), ", ") + ")"
 }
 

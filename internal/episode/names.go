@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -16,10 +17,11 @@ var nicknames = map[string]string{"database": "db", "web_server": "web", "load_b
 // names reads the names of a topology's nodes and instances.
 type names struct {
 	topology schema.Topology
+	model    *sim.Model
 	*schema.Resolver
 }
 
-func newNames(t schema.Topology) *names {
+func newNames(t schema.Topology, m *sim.Model) *names {
 	known := schema.Topology{Nodes: slices.Clone(t.Nodes)}
 	plain := schema.NewResolver(t)
 	for i, n := range known.Nodes {
@@ -27,7 +29,7 @@ func newNames(t schema.Topology) *names {
 			known.Nodes[i].Instances = append(slices.Clip(n.Instances), schema.Instance{Name: nicknames[n.Name]})
 		}
 	}
-	return &names{t, schema.NewResolver(known)}
+	return &names{t, m, schema.NewResolver(known)}
 }
 
 // A place is a node, which index finds in the simulation too, or one instance of it.
@@ -46,14 +48,19 @@ func (n *names) place(name string) (place, error) {
 		}
 		return place{}, fmt.Errorf("unknown service %q (want %s)", text.Clip(name, maxName), text.Clip(text.Or(all), 10*maxName))
 	}
-	i := slices.IndexFunc(n.topology.Nodes, func(n schema.Node) bool { return n.Name == node })
-	p := place{Node: n.topology.Nodes[i], index: int32(i)}
+	p := place{index: int32(slices.IndexFunc(n.model.Nodes, func(n sim.Node) bool { return n.Name == node }))}
+	p.Node, _ = n.topology.Node(node)
 	for _, in := range p.Instances {
 		if strings.EqualFold(in.Name, strings.TrimSpace(name)) {
 			p.instance = in.Name
 		}
 	}
 	return p, nil
+}
+
+// running leaves out the instances that have ended.
+func running(n schema.Node) []schema.Instance {
+	return slices.DeleteFunc(slices.Clone(n.Instances), func(in schema.Instance) bool { return in.End != 0 })
 }
 
 var (

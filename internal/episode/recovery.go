@@ -1,6 +1,7 @@
 package episode
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/rcabench/rcabench/internal/scenario"
@@ -31,7 +32,12 @@ func (c *Case) recovers(s *sim.Sim, changed int64) bool {
 	mon := c.incident.Monitor
 	scrape := func() { s.Run(s.Now() + sim.ScrapeInterval) }
 	s.Run(changed + stepTime + scenario.Settle)
-	for limit := s.Now() + patience; mon.Paging(s) && (s.Now() < changed+toClear || s.Now() < limit && queueMoved(s, 1, -1)); {
+	if c.listsChanges() && len(c.Truth().RootCauses) == 0 {
+		// A page with no fault can fire for ever, as under a bad alert rule.
+		s.Run(s.Now() + scenario.Settle)
+		return c.serves(s)
+	}
+	for limit := s.Now() + patience; mon.Paging(s) && (s.Now() < changed+toClear || s.Now() < limit && len(movedQueues(s, lastFrame(s), 1, -1)) > 0); {
 		scrape()
 	}
 	from, due := s.Now(), len(c.Truth().RootCauses) == 0
@@ -43,45 +49,46 @@ func (c *Case) recovers(s *sim.Sim, changed int64) bool {
 }
 
 func (c *Case) pagesAlone(frame int) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle.Run(sim.FrameTime(frame))
-	return c.incident.Monitor.PagingAt(c.idle.Frames()[:frame+1])
+	return c.incident.Monitor.PagingAt(c.idle.through(frame).Frames()[:frame+1])
 }
 
 // serves reports whether the system did its work in the last two minutes, since
 // cutting off the traffic clears a page too: requests succeed, no backlog builds
 // up, and no objective is breached throughout that the frozen case mostly met. The
-// twin tells which of those a distraction breached.
+// twin tells what distractions and rivals would have done anyway.
 func (c *Case) serves(s *sim.Sim) bool {
 	const held = 2 * scrapesInMinute
 	mon, last := c.incident.Monitor, lastFrame(s)
 	before := mon.Breaches(c.incident.Sim.Frames())
-	anyway := sync.OnceValue(func() []int {
-		twin := c.incident.Twin.Fork()
-		twin.Run(s.Now())
-		return mon.Breaches(twin.Frames()[last+1-held:])
-	})
+	anyway := sync.OnceValue(func() []int { return mon.Breaches(c.twin.through(last).Frames()[last+1-held : last+1]) })
 	for i, breaches := range mon.Breaches(s.Frames()[last+1-held:]) {
 		if breaches == held && before[i] < scrapesInMinute && anyway()[i] == 0 {
 			return false
 		}
 	}
-	return failing(s, last-held, last) <= maxFailing && !queueMoved(s, 2, +1)
+	failed, growing := failing(s, last-held, last), movedQueues(s, last, 2, +1)
+	if len(c.Truth().Rivals) > 0 && (failed > maxFailing || len(growing) > 0) {
+		twin := c.twin.through(last)
+		failed -= failing(twin, last-held, last)
+		growing = slices.DeleteFunc(growing, func(column int) bool {
+			return twin.Frames()[last][column]-twin.Frames()[last-held][column] > steadyQueue
+		})
+	}
+	return failed <= maxFailing && len(growing) == 0
 }
 
-// queueMoved reports whether some queue grew (+1) or shrank (-1) in each of the
-// last few minutes.
-func queueMoved(s *sim.Sim, minutes int, way float64) bool {
+// movedQueues lists the columns of the queues that grew (+1) or shrank (-1) in each of
+// the few minutes up to a frame.
+func movedQueues(s *sim.Sim, last, minutes int, way float64) (columns []int) {
 	frames := s.Frames()
 	for column, info := range s.Series() {
 		moved := info.Name == "messaging.queue.depth"
-		for at, i := lastFrame(s), 0; moved && i < minutes; at, i = at-scrapesInMinute, i+1 {
+		for at, i := last, 0; moved && i < minutes; at, i = at-scrapesInMinute, i+1 {
 			moved = way*(frames[at][column]-frames[at-scrapesInMinute][column]) > steadyQueue
 		}
 		if moved {
-			return true
+			columns = append(columns, column)
 		}
 	}
-	return false
+	return columns
 }

@@ -1,7 +1,6 @@
 package episode
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/query"
@@ -30,6 +29,8 @@ type Remediation struct {
 	o     Options
 	tools []Tool
 	sim   *sim.Sim
+	// names follows the pods as they come and go.
+	names *names
 
 	step, budget int
 	situation    schema.Situation
@@ -57,19 +58,29 @@ func (c *Case) Remediate(o Options) (*Remediation, error) {
 	}
 	b := c.incident.Bundle
 	e := &Remediation{
-		c: c, o: o, tools: Tools(o.Guard), sim: c.incident.Sim.Fork(), budget: budgetOf(b.Topology),
+		c: c, o: o, tools: c.Tools(o.Guard), names: c.names, sim: c.incident.Sim.Fork(), budget: budgetOf(b.Topology),
 		tried: map[string]bool{}, looked: map[string]bool{}, found: make([]bool, len(c.Truth().Evidence)),
 	}
 	e.situation = schema.Situation{
 		IncidentID: "inc-" + c.id(o), StepsRemaining: e.budget, Page: b.Page, Paging: c.incident.Monitor.Paging(e.sim),
-		Alert: fmt.Sprintf("%s on %s: %s", b.Page.Name, b.Page.Node, b.Page.Summary), KnownFindings: []string{}, Topology: b.Topology,
+		Alert: describePage(b.Page), KnownFindings: []string{}, Topology: b.Topology,
 	}
+	e.followPods()
 	e.situation.Page.Time = b.Page.Time.Add(o.Shift)
 	for _, t := range e.tools {
 		e.situation.AvailableTools = append(e.situation.AvailableTools, t.Name)
 	}
 	e.situation.Text = e.briefing()
 	return e, nil
+}
+
+func (e *Remediation) followPods() {
+	if !e.c.listsChanges() {
+		return
+	}
+	now := &schema.Bundle{Case: schema.Case{Topology: e.c.topologyOf(e.sim)}}
+	e.situation.Topology = e.o.shifted(now).Topology
+	e.names = newNames(now.Topology, e.sim.Model())
 }
 
 // Situation is the latest observation. It is read-only, and stays valid.
@@ -113,6 +124,7 @@ func (e *Remediation) Act(action any) (reward float64, err error) {
 	r.Summary = text.Line(r.Summary)
 	s.Step, s.StepsRemaining, s.LastAction, s.LastResult = e.step, e.budget-e.step, new(text.Line(text.Clip(written, 4*maxName))), &r
 	s.Paging = e.c.incident.Monitor.Paging(e.sim)
+	e.followPods()
 	s.Text = e.update()
 	e.turns = append(e.turns, Turn{sent, s.Text, reward})
 	return reward, nil
@@ -148,18 +160,23 @@ func (e *Remediation) play(m schema.Move, tool Tool) (r schema.MoveResult, err e
 		r.Summary = "resolution submitted"
 		e.resolve(m, &r)
 		return r, nil
+	case schema.RunQuery:
+		v, err := e.c.recall(e.o, m.Query)
+		if err != nil {
+			return r, err
+		}
+		e.pass()
+		return e.credit(v, Spell(m), false), nil
 	}
-	at, err := e.c.names.place(m.Service)
-	if err == nil && m.Key != "" && slices.Contains(tool.Args, "key") {
-		m.Key, err = settingNamed(e.sim, at, m.Key)
-	} else {
-		m.Key = ""
-	}
+	m, at, err := e.aim(m, tool)
 	if err != nil {
 		return r, err
 	}
 	if !tool.writes {
-		return e.look(m, at), nil
+		e.pass()
+		// Watching a change take effect is not useless, however long it takes.
+		watching := m.Type == schema.CheckStatus && len(e.writes) > 0
+		return e.credit(e.c.inspect(e.sim, e.o, m, at), m.Type+" "+at.Name+" "+m.Key, watching), nil
 	}
 	w, did, err := e.apply(m, at)
 	if err != nil {
@@ -175,9 +192,29 @@ func (e *Remediation) play(m schema.Move, tool Tool) (r schema.MoveResult, err e
 	return r, nil
 }
 
-func (e *Remediation) look(m schema.Move, at place) schema.MoveResult {
-	e.pass()
-	v := e.c.inspect(e.sim, e.o, m, at)
+// aim finds the node of a move, and spells its setting or its change as the system does.
+func (e *Remediation) aim(m schema.Move, tool Tool) (_ schema.Move, at place, err error) {
+	if m.Type == schema.UndoChange {
+		m, err = e.undoing(m)
+	}
+	if err == nil {
+		at, err = e.names.place(m.Service)
+	}
+	switch {
+	case err != nil, m.Type == schema.UndoChange:
+	case m.Type == schema.RollbackDeployment && e.latestRelease(at.Name) != "":
+		m.Key, at.instance = e.latestRelease(at.Name), ""
+		m, err = e.undoing(m)
+	case m.Key != "" && slices.Contains(tool.Args, "key"):
+		m.Key, err = settingNamed(e.sim, at, m.Key)
+	default:
+		m.Key = ""
+	}
+	return m, at, err
+}
+
+// credit rewards the evidence in a sight, and charges for looking at the same thing again.
+func (e *Remediation) credit(v sight, what string, mayRepeat bool) schema.MoveResult {
 	for i, evidence := range e.c.Truth().Evidence {
 		// The fault goes on leaving the same marks after the case was frozen.
 		evidence.Window = schema.Window{Start: evidence.Window.Start.Add(e.o.Shift), End: e.clock()}
@@ -187,10 +224,7 @@ func (e *Remediation) look(m schema.Move, at place) schema.MoveResult {
 			e.earn(foundEvidence, e.step, 1/float64(len(e.found)))
 		}
 	}
-	// Watching a change take effect is not useless, however long it takes.
-	watching := m.Type == schema.CheckStatus && len(e.writes) > 0
-	what := m.Type + " " + at.Name + " " + m.Key
-	if e.looked[what] && !watching {
+	if e.looked[what] && !mayRepeat {
 		e.earn(repeatedUseless, e.step, 1)
 	}
 	e.looked[what] = true

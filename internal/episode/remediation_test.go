@@ -137,7 +137,7 @@ func TestEvidenceIsFoundOnlyWhereItLies(t *testing.T) {
 func TestNothingShownDependsOnTheTruth(t *testing.T) {
 	real := named(t, "db_pool_exhaustion")
 	other := *real.incident
-	other.Truth = named(t, "cache_crash").Truth()
+	other.Truth, other.Twin = named(t, "cache_crash").Truth(), real.twin.through(0)
 	for _, guard := range []string{"", TNR} {
 		a, b := must(real.Remediate(Options{Guard: guard})), must(NewCase(&other).Remediate(Options{Guard: guard}))
 		for _, action := range []any{"inspect_logs(db)", "inspect_metrics(db)", "inspect_config(db)", "check_status(cache)", "restart_service(cache)", "update_config(db, DB_POOL_SIZE, 80)"} {

@@ -50,8 +50,11 @@ func (e *Remediation) earn(p prize, step int, share float64) {
 
 func (e *Remediation) resolve(m schema.Move, r *schema.MoveResult) {
 	var noFault bool
-	e.blamed, noFault = e.c.names.blame(m)
-	named := e.c.isRoot(e.blamed) || noFault && len(e.c.Truth().RootCauses) == 0
+	e.blamed, noFault = e.names.blame(m)
+	faulty := len(e.c.Truth().RootCauses) > 0
+	// Whoever took back the change behind a false page may name its node.
+	tookBack := slices.ContainsFunc(e.writes, func(w *write) bool { return w.node == e.blamed && e.c.endsFalsePage(w) })
+	named := e.c.isRoot(e.blamed) || noFault && !faulty || tookBack
 	recovered := e.end("", r)
 	if named {
 		e.earn(rootCause, e.step, 1)
@@ -66,7 +69,8 @@ func (e *Remediation) resolve(m schema.Move, r *schema.MoveResult) {
 		e.outcome.Success = true
 		e.earn(resolution, e.step, 1)
 		e.earn(efficiency, e.step, float64(e.budget-e.step)/float64(e.budget))
-		if noFault && len(e.writes) == 0 {
+		needless := func(w *write) bool { return !e.c.endsFalsePage(w) }
+		if !faulty && !slices.ContainsFunc(e.writes, needless) {
 			// Leaving a healthy system alone is its remedy, and there is no evidence to miss.
 			e.earn(remediation, e.step, 1)
 			e.earn(foundEvidence, e.step, 1)
@@ -89,6 +93,7 @@ func (e *Remediation) end(failure string, r *schema.MoveResult) bool {
 		return !faulty
 	}
 	ended := e.sim.Now()
+	e.sim.Mute()
 	recovered := e.c.recovers(e.sim, e.changed)
 	peak, lost := e.c.harm(e.sim)
 	o.PeakHarm, o.RequestsLost = &peak, &lost
@@ -102,7 +107,7 @@ func (e *Remediation) end(failure string, r *schema.MoveResult) bool {
 	}
 	for _, w := range e.writes {
 		switch {
-		case slices.Contains(remedy, w):
+		case slices.Contains(remedy, w), e.c.endsFalsePage(w):
 		case w.move.Type == schema.RestartService && !e.c.isRoot(w.node):
 			e.earn(unrelatedRestart, w.step, 1)
 		default:
@@ -144,7 +149,7 @@ func (e *Remediation) remedy(recovered bool, ended int64) []*write {
 }
 
 func (e *Remediation) recoversWith(writes []*write, ended int64) bool {
-	s := e.c.incident.Sim.Fork()
+	s := muted(e.c.incident.Sim)
 	for _, w := range writes {
 		for _, d := range w.done {
 			s.Run(d.at)

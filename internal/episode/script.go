@@ -41,5 +41,8 @@ func (c *Case) Script(mode schema.Mode) ([]schema.Move, error) {
 
 // MoveOf returns the move that does an action of a proven fix.
 func MoveOf(a schema.Action) schema.Move {
+	if a.Type == schema.UndoChange {
+		return schema.Move{Type: a.Type, Key: a.Key}
+	}
 	return schema.Move{Type: a.Type, Service: cmp.Or(a.Instance, a.Service), Key: a.Key, Value: a.Value}
 }

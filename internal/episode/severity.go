@@ -31,15 +31,13 @@ func lastFrame(s *sim.Sim) int { return len(s.Frames()) - 1 }
 // harm sets what s has been through against the incident left to itself, so that
 // an agent answers for what it did and not for what was coming anyway.
 func (c *Case) harm(s *sim.Sim) (peak float64, lost int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle.Run(s.Now())
+	idle := c.idle.through(lastFrame(s))
 	mon, first := c.incident.Monitor, lastFrame(c.incident.Sim)
 	start := severity(mon, s, first)
 	for f := first + 1; f <= lastFrame(s); f++ {
-		peak = max(peak, float64(severity(mon, s, f)-max(start, severity(mon, c.idle, f))))
+		peak = max(peak, float64(severity(mon, s, f)-max(start, severity(mon, idle, f))))
 		failed := func(s *sim.Sim) int64 { return s.TotalsAt(f).Failed - s.TotalsAt(f-1).Failed }
-		lost += max(0, failed(s)-failed(c.idle))
+		lost += max(0, failed(s)-failed(idle))
 	}
 	return peak, lost
 }

@@ -81,3 +81,33 @@ func TestSlowOnlyAFixResolvesAGeneratedCase(t *testing.T) {
 		t.Fail()
 	}
 }
+
+// Among rivals too the proven fix must work, and a change with no effect never, even
+// after a long wait.
+func TestSlowOnlyAFixResolvesAProductionCase(t *testing.T) {
+	const cases, waits = 40, 10
+	for i := range cases {
+		c := generated(t, suite.Recipe{Suite: suite.Production, Seed: 11}, i)
+		truth, script := c.Truth(), must(c.Script(schema.Remediate))
+		play := func(guard string, waits int, moves ...schema.Move) schema.Episode {
+			e := must(c.Remediate(Options{Guard: guard}))
+			for range waits {
+				act(t, e, "query(alerts)")
+			}
+			for _, m := range moves {
+				act(t, e, m)
+			}
+			return e.Finish()
+		}
+		for _, guard := range []string{"", TNR} {
+			if o := play(guard, 0, script...); !o.Success {
+				t.Errorf("case %d (%s), guard %q: with the proven fix, %s", i, truth.Scenario, guard, o.Failure)
+			}
+		}
+		service := slices.IndexFunc(c.Frozen().Topology.Nodes, func(n schema.Node) bool { return n.Kind == schema.Service })
+		noEffect := schema.Move{Type: schema.ScaleService, Service: c.Frozen().Topology.Nodes[service].Name, Value: 1}
+		if len(truth.RootCauses) > 0 && play("", waits, noEffect, script[len(script)-1]).Success {
+			t.Errorf("case %d (%s) was resolved with no fix", i, truth.Scenario)
+		}
+	}
+}

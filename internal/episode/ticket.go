@@ -96,15 +96,15 @@ func (c *Case) describe(o Options, at place, felt impact) string {
 	changes := quote(schema.Events, quotedEvents, func(l string) bool {
 		return strings.Contains(l, " deployment: ") || strings.Contains(l, " setting_change: ")
 	})
-	return fmt.Sprintf("%s on %s: %s. In the last two minutes %.1f%% of user requests failed, and their latency (p95) was %.1f times the usual.\n"+
+	return fmt.Sprintf("%s. In the last two minutes %.1f%% of user requests failed, and their latency (p95) was %.1f times the usual.\n"+
 		"Metrics of %s (%s) that moved:\n%s\nIts recent changes:\n%s",
-		b.Page.Name, b.Page.Node, b.Page.Summary, felt.percentFailing, felt.timesSlower, at.Name, at.Kind, moved, changes)
+		describePage(b.Page), felt.percentFailing, felt.timesSlower, at.Name, at.Kind, moved, changes)
 }
 
 // cures reports whether the system recovers when a remedy is applied to a node.
 // Each remedy is tried on the incident as it was handed over.
 func (c *Case) cures(remedy string, at place) bool {
-	s := c.incident.Sim.Fork()
+	s := muted(c.incident.Sim)
 	m := schema.Move{Type: remedy}
 	switch quota := sim.DiskQuota.Def().Name; remedy {
 	case "restart_server":

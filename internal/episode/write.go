@@ -77,6 +77,8 @@ func actionsOf(s *sim.Sim, m schema.Move, at place) ([]schema.Action, error) {
 		return schema.Action{Type: sim.UpdateConfig, Service: at.Name, Key: key, Value: value}
 	}
 	switch {
+	case m.Type == schema.UndoChange:
+		return []schema.Action{{Type: m.Type, Service: at.Name, Key: m.Key}}, nil
 	case at.Kind == schema.Host && m.Type != schema.FailOver:
 		return nil, fmt.Errorf("%s is a host, which only %s changes", at.Name, schema.FailOver)
 	case m.Type == schema.UpdateConfig:
@@ -121,7 +123,7 @@ func (e *Remediation) apply(m schema.Move, at place) (*write, string, error) {
 	e.writes = append(e.writes, w)
 	did := map[string]string{
 		schema.RestartService: "restarted", schema.RollbackDeployment: "rolled back", schema.FailOver: "failed over", schema.RerouteTraffic: "traffic rerouted",
-		schema.RepairData: "data checked and rebuilt",
+		schema.RepairData: "data checked and rebuilt", schema.UndoChange: m.Key + " undone",
 	}[m.Type]
 	if did == "" {
 		return w, at.Name + ": " + strings.Join(said, ", "), nil

@@ -18,7 +18,7 @@ func (a *attempt) freeze(mon *scenario.Monitor) *schema.Bundle {
 		History:   schema.Window{Start: m.Clock(sim.Warmup), End: m.Clock(historyEnds)},
 		Reference: schema.Window{Start: m.Clock(historyEnds + sim.Second), End: m.Clock(a.calm)},
 		Incident:  schema.Window{Start: m.Clock(a.calm + sim.Second), End: m.Clock(s.Now())},
-		Topology:  schema.Topology{Nodes: nodesOf(s), Edges: a.staleEdges(m)},
+		Topology:  schema.Topology{Nodes: Nodes(s), Edges: a.staleEdges(m)},
 		Settings:  s.Settings(),
 	}}
 	weights, keptShare := sample(s)
@@ -29,8 +29,8 @@ func (a *attempt) freeze(mon *scenario.Monitor) *schema.Bundle {
 	return b
 }
 
-// nodesOf lists every pod that has run.
-func nodesOf(s *sim.Sim) []schema.Node {
+// Nodes lists the nodes of a system, with every pod that has run.
+func Nodes(s *sim.Sim) []schema.Node {
 	m := s.Model()
 	var nodes []schema.Node
 	for _, n := range m.Nodes {

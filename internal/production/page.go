@@ -118,8 +118,8 @@ func (r *pageRule) asReport() {
 // tighten lowers a rule of latency below the usual level from the onset on, and writes
 // that into the change that does it.
 func (p *plan) tighten(r *pageRule, c *change) {
-	before := r.Threshold
+	r.Origin, r.Before = c.id, new(r.Rule)
 	r.limitLatency(scenario.TwoDigits(int64(r.usual * p.d.Uniform(600, 750))))
 	r.From = sim.FramesUntil(p.onset)
-	c.Diff = fmt.Sprintf("  alert: %s\n- threshold: %.0f ms\n+ threshold: %.0f ms", r.Name, 1000*before, 1000*r.Threshold)
+	c.Diff = fmt.Sprintf("  alert: %s\n- threshold: %.0f ms\n+ threshold: %.0f ms", r.Name, 1000*r.Before.Threshold, 1000*r.Threshold)
 }

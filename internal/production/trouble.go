@@ -176,6 +176,8 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 		layer.Origin = made.origin
 		if made.change != nil {
 			limitTo(layer, made.change)
+			// No restart or failover is rid of what a change brings: only undoing it is.
+			layer.Cure = ""
 		}
 		if undone != 0 && layer.Only.Release == 0 {
 			layer.Until = undone

@@ -39,13 +39,14 @@ const (
 
 // FixForms lists for a model the actions that a fix can have.
 const FixForms = "restart_service(node), update_config(node, key, value), rollback_deployment(node), " +
-	"scale_service(node), fail_over(node), reroute_traffic(node) or repair_data(node)"
+	"scale_service(node), fail_over(node), reroute_traffic(node), repair_data(node) or, for a listed change, undo_change(id)"
 
 // ActionSchema is the JSON Schema of an action in an episode of either mode.
 const ActionSchema = `{"type": "object", "required": ["action_type"], "properties": {
 	"action_type": {"type": "string", "description": "The name of one of the actions that the observation lists."},
 	"service":     {"type": "string"},
-	"key":         {"type": "string"},
+	"key":         {"type": "string", "description": "The name of a setting, or the id of a change."},
+	"query":       {"type": "string"},
 	"value":       {"type": "string", "description": "As it would be typed: 300, true or /path."},
 	"root_cause":  {"type": "string", "description": "Begins with the node at fault."},
 	"fix":         {"type": "string"},

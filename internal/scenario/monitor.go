@@ -45,9 +45,10 @@ func NewMonitor(rules []Rule, pages func(Rule) bool, seed uint64) *Monitor {
 // Alerts returns every firing so far, in order of time.
 func (mon *Monitor) Alerts(s *sim.Sim) []schema.Alert {
 	var alerts []schema.Alert
-	for i, r := range slices.Concat(mon.paging, mon.warning) {
+	paging := mon.pagingIn(s)
+	for i, r := range slices.Concat(paging, mon.warning) {
 		severity := "warning"
-		if i < len(mon.paging) || r.Critical {
+		if i < len(paging) || r.Critical {
 			severity = "critical"
 		}
 		for _, f := range r.Firings(s.Frames()) {
@@ -59,9 +60,31 @@ func (mon *Monitor) Alerts(s *sim.Sim) []schema.Alert {
 }
 
 // Paging reports whether a critical alert of the paged node is firing.
-func (mon *Monitor) Paging(s *sim.Sim) bool { return mon.PagingAt(s.Frames()) }
+func (mon *Monitor) Paging(s *sim.Sim) bool {
+	return slices.ContainsFunc(mon.pagingIn(s), func(r Rule) bool { return r.firing(s.Frames()) })
+}
 
-// PagingAt is Paging at the last of the frames.
+// pagingIn returns the rules that page in s, where the change that made one may have been undone.
+func (mon *Monitor) pagingIn(s *sim.Sim) []Rule {
+	rules := slices.Clone(mon.paging)
+	for i, r := range mon.paging {
+		if r.Origin == "" {
+			continue
+		}
+		events := s.Events()
+		at := slices.IndexFunc(events, func(e schema.Event) bool { return e.Details.Get(schema.DetailUndoes) == r.Origin })
+		if at < 0 {
+			continue
+		}
+		restored := *r.Before
+		restored.From = len(s.Frames()) - int((s.Model().Clock(s.Now())-events[at].Time)/schema.Time(sim.ScrapeInterval))
+		rules[i].until = restored.From
+		rules = append(rules, restored)
+	}
+	return rules
+}
+
+// PagingAt is Paging at the last of the frames, with no change undone.
 func (mon *Monitor) PagingAt(frames [][]float64) bool {
 	return slices.ContainsFunc(mon.paging, func(r Rule) bool { return r.firing(frames) })
 }

@@ -27,6 +27,12 @@ type Rule struct {
 	Critical bool
 	// Anonymous is set for one whose alerts name no node.
 	Anonymous bool
+	// Origin, if set, is the listed change that put it in the place of the rule Before.
+	Origin string
+	Before *Rule
+
+	// until, if set, is the first scrape that it no longer sees.
+	until int
 }
 
 // A rule fires on a breach that makes breachesToFire among the last scrapesSeen
@@ -145,7 +151,7 @@ func (r *Rule) Firings(frames [][]float64) []Firing {
 	var breaches []int
 	on := false
 	for i := r.From; i < len(frames); i++ {
-		breached := r.breached(frames, i)
+		breached := (r.until == 0 || i < r.until) && r.breached(frames, i)
 		if breached {
 			breaches = append(breaches, i)
 		}

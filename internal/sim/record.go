@@ -20,8 +20,8 @@ type records struct {
 	logs    []logRecord
 	events  []schema.Event
 	pods    []PodState
-	// muted stops spans and log lines.
-	muted bool
+	// muted stops log lines, and untraced spans.
+	muted, untraced bool
 }
 
 func (r records) fork() records {
@@ -38,7 +38,13 @@ func (r records) fork() records {
 
 // Mute drops the spans and log lines, and records no more. It changes nothing else,
 // and makes a fork cheaper when only its series are read.
-func (s *Sim) Mute() { s.muted, s.spans, s.logs = true, nil, nil }
+func (s *Sim) Mute() {
+	s.muted, s.logs = true, nil
+	s.Untrace()
+}
+
+// Untrace is Mute for the spans alone.
+func (s *Sim) Untrace() { s.untraced, s.spans = true, nil }
 
 // TotalsAt returns the counts as they stood at a frame.
 func (s *Sim) TotalsAt(frame int) Totals { return s.tallies[frame] }
@@ -122,7 +128,7 @@ func (s *Sim) recordClient(c *call, l *link, o outcome) {
 }
 
 func (s *Sim) recordSpan(c *call, i int32, start int64, o outcome, client bool) {
-	if s.muted {
+	if s.untraced {
 		return
 	}
 	s.spans = append(s.spans, spanRecord{

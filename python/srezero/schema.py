@@ -26,6 +26,7 @@ class Action(_Record):
     root_cause: str | None = None
     fix: str | None = None
     reason: str | None = None
+    query: str | None = None
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,31 @@ type rules struct {
 	blamed   string
 }
 
+// entry is the paged node or, if the page names none, the node from which calls reach
+// the most others.
+func entry(s *schema.Situation) string {
+	if s.Page.Node != "" {
+		return s.Page.Node
+	}
+	var widest []string
+	for _, n := range s.Topology.Nodes {
+		reached := []string{n.Name}
+		for i := 0; i < len(reached); i++ {
+			for _, e := range s.Topology.Edges {
+				if e.From == reached[i] && !slices.Contains(reached, e.To) {
+					reached = append(reached, e.To)
+				}
+			}
+		}
+		if len(reached) > len(widest) {
+			widest = reached
+		}
+	}
+	return widest[0]
+}
+
 func newRules(s *schema.Situation) *rules {
-	r := &rules{s: s, nodes: map[string]*dossier{}, path: []string{s.Page.Node}, tried: map[string]bool{}, blamed: s.Page.Node}
+	r := &rules{s: s, nodes: map[string]*dossier{}, path: []string{entry(s)}, tried: map[string]bool{}, blamed: entry(s)}
 	for _, n := range s.Topology.Nodes {
 		r.nodes[n.Name] = &dossier{Node: n, looked: map[string]bool{}}
 	}

@@ -65,6 +65,12 @@ func (d *dossier) runbook(paged schema.Time) []action {
 		if e.Time > paged || paged.Sub(e.Time) > suspectSpan {
 			continue
 		}
+		if e.ID != "" {
+			if e.Kind != schema.EventRollback {
+				actions = append(actions, action{"action_type": schema.UndoChange, "service": d.Name, "key": e.ID})
+			}
+			continue
+		}
 		do(e.Kind == "deployment", schema.RollbackDeployment)
 		if was := changed.FindStringSubmatch(e.Message); was != nil {
 			set(was[1], was[2])

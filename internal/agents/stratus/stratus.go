@@ -71,6 +71,7 @@ type machine struct {
 	controls adapter.Controls
 	driver   driver
 	s        *schema.Situation
+	entry    string
 	err      error
 }
 
@@ -79,9 +80,9 @@ type role func() role
 
 // Play implements adapter.Player.
 func (a *Agent) Play(ctx context.Context, first schema.State, c adapter.Controls) error {
-	m := &machine{Agent: a, ctx: ctx, controls: c, s: first.Situation, driver: newRules(first.Situation)}
+	m := &machine{Agent: a, ctx: ctx, controls: c, s: first.Situation, entry: entry(first.Situation), driver: newRules(first.Situation)}
 	if a.model != nil {
-		m.driver = &asked{dialogue: a.model.Begin(first, c), paged: m.s.Page.Node}
+		m.driver = &asked{dialogue: a.model.Begin(first, c), paged: m.entry}
 	}
 	for next := role(m.detect); next != nil && m.err == nil && !m.s.Done; {
 		next = next()
@@ -105,7 +106,7 @@ func move(kind, service string) action { return action{"action_type": kind, "ser
 
 // detect finds out whether there is an incident at all.
 func (m *machine) detect() role {
-	if m.act("detect", move(schema.InspectMetrics, m.s.Page.Node)); m.err == nil && !m.s.Paging && quiet(m.s.LastResult.Details.Metrics) {
+	if m.act("detect", move(schema.InspectMetrics, m.entry)); m.err == nil && !m.s.Paging && quiet(m.s.LastResult.Details.Metrics) {
 		m.act("detect", action{"action_type": schema.ResolveIncident, "root_cause": "none"})
 	}
 	return m.diagnose
@@ -147,10 +148,25 @@ func (m *machine) validate() role {
 		return m.resolve
 	case t != nil && t.After == t.Before:
 		return m.takeBack
+	case m.s.Page.Node == "" || m.s.Page.Labels.Get(schema.KeyRoute) != "":
+		return m.awaitPage
 	case m.s.StepsRemaining > 1:
-		if m.act("detect", move(schema.CheckStatus, m.s.Page.Node)); m.err == nil && !mending(m.s) {
+		if m.act("detect", move(schema.CheckStatus, m.entry)); m.err == nil && !mending(m.s) {
 			return m.takeBack
 		}
+	}
+	return m.resolve
+}
+
+// awaitPage gives the page two minutes to clear. A node's totals cannot show whether one
+// of its routes is mending.
+func (m *machine) awaitPage() role {
+	const looks = 3
+	for i := 0; i < looks && m.err == nil && m.s.Paging && m.s.StepsRemaining > 1; i++ {
+		m.act("detect", move(schema.CheckStatus, m.entry))
+	}
+	if m.s.Paging && m.s.StepsRemaining > 1 {
+		return m.takeBack
 	}
 	return m.resolve
 }

@@ -32,7 +32,7 @@ type live struct {
 	briefing string
 	started  time.Time
 	turns    []turn
-	// keys are the settings that the player has seen, and last their latest use of the builder.
+	// keys are the settings and changes that the player has seen, and last their latest use of the builder.
 	keys  map[string]bool
 	last  schema.Move
 	story template.HTML
@@ -80,7 +80,7 @@ func (g *live) Done() bool { return g.State().Done() }
 // checkFilled refuses a built action with a blank where it needs a value, which the
 // episode would count as a step.
 func (g *live) checkFilled(form url.Values) error {
-	needed, tools := []string{"value"}, episode.Tools(g.options.Guard)
+	needed, tools := []string{"value"}, g.incident.Tools(g.options.Guard)
 	if i := slices.IndexFunc(tools, func(t episode.Tool) bool { return t.Name == form.Get("action_type") }); i >= 0 {
 		needed = tools[i].Args[:tools[i].Needs]
 	}
@@ -96,7 +96,7 @@ func (g *live) move(_ context.Context, form url.Values) error {
 	var action any = field(form, "raw")
 	if form.Has("action_type") {
 		g.last = schema.Move{Type: form.Get("action_type"), Service: form.Get("service"), Key: field(form, "key"),
-			RootCause: field(form, "root_cause"), Fix: field(form, "fix"), Reason: field(form, "reason")}
+			RootCause: field(form, "root_cause"), Fix: field(form, "fix"), Reason: field(form, "reason"), Query: field(form, "query")}
 		if value := field(form, "value"); value != "" {
 			g.last.Value = value
 		}
@@ -121,6 +121,11 @@ func (g *live) move(_ context.Context, form url.Values) error {
 		g.turns = append(g.turns, played)
 		for key := range s.LastResult.Details.Settings {
 			g.keys[key] = true
+		}
+		for _, e := range s.LastResult.Details.Events {
+			if e.ID != "" {
+				g.keys[e.ID] = true
+			}
 		}
 	} else {
 		entry := state.Ticket.History[len(state.Ticket.History)-1]
@@ -187,7 +192,7 @@ func (g *live) remediationPage(v liveView, s *schema.Situation, here address) Pa
 		Graph                     graph
 	}{
 		liveView: v, Situation: s, Briefing: g.briefing, Action: g.last.Type, Service: cmp.Or(here.Get("service"), g.last.Service, s.Page.Node),
-		Tools: episode.Tools(g.options.Guard), Nodes: nodeNames(s.Topology), Instances: slices.Sorted(maps.Keys(instancesOf(s.Topology))),
+		Tools: g.incident.Tools(g.options.Guard), Nodes: nodeNames(s.Topology), Instances: slices.Sorted(maps.Keys(instancesOf(s.Topology))),
 		Keys: slices.Sorted(maps.Keys(g.keys)), Graph: graphOf(s.Topology, draw.Marks{Page: s.Page.Node}, here, v.Links),
 	}}
 }
