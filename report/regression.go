@@ -24,7 +24,7 @@ func (c *checker) regressions() error {
 		return against.refused[0]
 	}
 	if alpha := against.finalAlpha(); alpha < stats.Alpha && !c.stopped {
-		c.say("NOTE", "the run could have stopped early, so a drop needs a p of %v, not %v", alpha, stats.Alpha)
+		c.say("NOTE", "the run could have stopped early, so a drop needs a p of %.3f, not %v", alpha, stats.Alpha)
 	}
 	if c.gate.BaselineAgent == "" && c.isSameRun(base) {
 		c.say(warn, "the baseline is this very run, so no new trial is compared with it")

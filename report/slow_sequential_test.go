@@ -161,8 +161,8 @@ func TestSlowSequentialGate(t *testing.T) {
 				if c.drop == 0 && early > stats.Alpha {
 					t.Error("want at most 5% of false alarms")
 				}
-				if early < whole-0.06 {
-					t.Error("want to miss at most 6 more drops in 100")
+				if early < whole-0.08 {
+					t.Error("want to miss at most 8 more drops in 100")
 				}
 			}
 		})

@@ -9,7 +9,8 @@ import (
 )
 
 // The bounds of a run that may stop early. Its early looks and its last share the 5%
-// of false alarms; the slow tests of package report measure the sum.
+// of false alarms. A test here bounds the sum, and the slow tests of package report
+// measure it.
 const (
 	// EarlyAlpha is the corrected p-value at which a drop is settled.
 	EarlyAlpha = 0.004
@@ -22,13 +23,11 @@ const (
 )
 
 // FinalAlpha takes the place of Alpha for a family of so many tests, if the run gets to
-// its end. A run with several seldom stops on a pass, which would save false alarms.
-func FinalAlpha(tests int) float64 {
-	if tests == 1 {
-		return 0.04
-	}
-	return 0.03
-}
+// its end. It is what the early looks leave of Alpha at worst: with independent tests,
+// countless cases and no stop on a pass. The more tests, the less the false alarms of
+// one look overlap with those of the next, so the less is left. The curve is fitted to
+// lie just under that bound.
+func FinalAlpha(tests int) float64 { return 0.037 * math.Pow(float64(max(1, tests)), -0.11) }
 
 // Stride returns how many of n cases a run plays between two looks, at least.
 func Stride(n int) int { return max(4, (n+looks-1)/looks) }
