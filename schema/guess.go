@@ -16,6 +16,9 @@ func GuessMeaning(name, unit string) Meaning {
 	if known, ok := simulatedMeanings[name]; ok {
 		return known
 	}
+	if known, ok := replayedMeanings[strings.TrimPrefix(name, "instance_")]; ok {
+		return known
+	}
 	words := wordsOf(name)
 	meaning := Meaning{Measure: MeasureOther, Statistic: guessStatistic(words, unit)}
 	for _, clue := range clues {

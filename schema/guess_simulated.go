@@ -1,5 +1,7 @@
 package schema
 
+import "strings"
+
 // simulatedMeanings holds the series that the simulator wrote in format 1, whose
 // datasets store no meanings. The truth of those cases rests on it, so it is fixed.
 var simulatedMeanings = withRequestSeries(map[string]Meaning{
@@ -49,6 +51,15 @@ var simulatedMeanings = withRequestSeries(map[string]Meaning{
 	"system.network.utilization": {MeasureNetworkIO, Share, Higher},
 	"system.network.dropped":     {MeasureDrops, Rate, Higher},
 })
+
+// replayedMeanings holds the same under the names that a capture of the replay has.
+var replayedMeanings = func() map[string]Meaning {
+	meanings := map[string]Meaning{}
+	for name, meaning := range simulatedMeanings {
+		meanings[strings.ReplaceAll(name, ".", "_")] = meaning
+	}
+	return meanings
+}()
 
 // withRequestSeries adds the series of requests, which both sides of each protocol have.
 func withRequestSeries(meanings map[string]Meaning) map[string]Meaning {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI. Name some to run only those:
-#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz] [inference] [training]
+#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz] [inference] [training] [capture]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CI=true
@@ -49,11 +49,21 @@ training() {
   PYTHONPATH=python RCABENCH_BIN=$work/rcabench "$work/clients/bin/python" -B scripts/testdata/training_clients.py "$work/two"
 }
 
-[ $# -gt 0 ] || set -- statistics processors cross race fuzz inference training
+# Debian's Alertmanager is unpacked, since installing it can start a server. It reads its templates from /usr/share.
+capture() {
+  local templates=usr/share/prometheus/alertmanager sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  micromamba create --yes --quiet --prefix "$work/servers" --channel conda-forge jaeger-all-in-one
+  (cd "$work" && apt-get download -qq prometheus-alertmanager && dpkg-deb -x ./prometheus-alertmanager*.deb .)
+  [ -f "/$templates/default.tmpl" ] || $sudo install -D -m 644 -t "/$templates" "$work/$templates"/*.tmpl
+  PATH=$work/servers/bin:$work/usr/bin:$PATH go test -tags slow -run '^TestCaptureFromRealServers$' -count 1 -v ./cmd/rcabench
+}
+
+[ $# -gt 0 ] || set -- statistics processors cross race fuzz inference training capture
 for check in "$@"; do
   echo "== $check"
   case $check in
-    statistics | processors | cross | race | fuzz | inference | training) $check ;;
-    *) echo "unknown check $check (want statistics, processors, cross, race, fuzz, inference or training)" >&2 && exit 2 ;;
+    statistics | processors | cross | race | fuzz | inference | training | capture) $check ;;
+    *) echo "unknown check $check (want statistics, processors, cross, race, fuzz, inference, training or capture)" >&2 && exit 2 ;;
   esac
 done

@@ -243,20 +243,33 @@ func (c *collector) lacks() []schema.Signal {
 func (c *collector) topology() schema.Topology {
 	var t schema.Topology
 	for _, name := range sortedKeys(c.nodes) {
-		n := schema.Node{Name: name, Kind: c.nodes[name].kind}
-		if c.hosts[name] {
-			n.Kind = schema.Host
+		t.Nodes = append(t.Nodes, c.describeNode(name))
+	}
+	for i, n := range t.Nodes {
+		if c.hosts[n.Name] {
+			t.Nodes[i].Kind = schema.Host
 		}
-		for _, instance := range sortedKeys(c.nodes[name].instances) {
-			n.Instances = append(n.Instances, schema.Instance{Name: instance})
-		}
-		t.Nodes = append(t.Nodes, n)
 	}
 	for e := range c.edges {
 		t.Edges = append(t.Edges, e)
 	}
 	slices.SortFunc(t.Edges, func(a, b schema.Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	return t
+}
+
+// describeNode gives an instance its host only if that is a node of the case, with data
+// of its own, and notes that it is a host.
+func (c *collector) describeNode(name string) schema.Node {
+	n := schema.Node{Name: name, Kind: c.nodes[name].kind}
+	for _, instance := range sortedKeys(c.nodes[name].instances) {
+		p := c.placements[instance]
+		in := schema.Instance{Name: instance, Version: p.version}
+		if host := c.alias(p.host); host != name && c.hasData(host) {
+			in.Host, c.hosts[host] = host, true
+		}
+		n.Namespace, n.Instances = cmp.Or(n.Namespace, p.namespace), append(n.Instances, in)
+	}
+	return n
 }
 
 // labelled ends the collection of a case from a public set. A root cause that

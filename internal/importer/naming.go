@@ -32,12 +32,15 @@ type naming struct {
 	// guessed maps a node that was named after a workload to the pods seen of it.
 	guessed map[string]map[string]bool
 	hosts   map[string]bool
+	// placements say where each instance runs.
+	placements map[string]placement
 }
 
 func newNaming() naming {
 	return naming{
 		aliases: map[string]string{}, told: map[string]bool{},
 		guessed: map[string]map[string]bool{}, hosts: map[string]bool{},
+		placements: map[string]placement{},
 	}
 }
 
@@ -117,6 +120,12 @@ func (l labelSets) take(keys ...string) string {
 // looks in shared for those that own lacks.
 func (n *naming) identify(own, shared map[string]string) (node, instance string) {
 	labels := labelSets{own, shared}
+	node, instance = n.authorOf(labels)
+	n.notePlacement(instance, labels)
+	return node, instance
+}
+
+func (n *naming) authorOf(labels labelSets) (node, instance string) {
 	name := labels.take(n.nodeKeys()...)
 	if isPlatformExporter(name) && n.alias(name) == name && !n.isTyped(name) {
 		return n.subjectOf(name, labels)

@@ -88,3 +88,26 @@ func (n *naming) host(address string) string {
 	}
 	return node
 }
+
+// A placement is what rows say of where an instance runs.
+type placement struct{ host, namespace, version string }
+
+func (n *naming) notePlacement(instance string, labels labelSets) {
+	p, known := n.placements[instance]
+	if instance == "" || !known && len(n.placements) >= maxSeries {
+		return
+	}
+	noted := p
+	// Of several values the least is kept, so that the order of the rows does not matter.
+	note := func(field *string, keys ...string) {
+		if value := labels.get(keys...); value != "" && value != instance && (*field == "" || value < *field) {
+			*field = clip(value)
+		}
+	}
+	note(&noted.host, "k8s.node.name", "k8s_node_name", "node", "host.name")
+	note(&noted.namespace, "k8s.namespace.name", "k8s_namespace_name", "namespace")
+	note(&noted.version, "service.version", "service_version")
+	if noted != p {
+		n.placements[strings.Clone(instance)] = noted
+	}
+}

@@ -76,12 +76,26 @@ func (s *series) key() string {
 	return seriesID(s.Series) + "\x00" + labelsID(s.context) + string(rune(s.audience))
 }
 
+// targetLabels say where Prometheus scraped a series. Agents would take them for a slice of
+// the node's requests, and see them only where they tell two series apart.
+var targetLabels = []string{
+	"job", "instance", "namespace", "metrics_path", "prometheus", "prometheus_replica", "uid",
+}
+
 // place gives head its node and instance, and returns the context of its series.
 func (c *collector) place(head *schema.Series, shared map[string]string) map[string]string {
 	context := map[string]string{}
 	maps.Copy(context, shared)
 	maps.Copy(context, head.Labels)
 	head.Node, head.Instance = c.identify(head.Labels, shared)
+	if shared == nil {
+		maps.DeleteFunc(head.Labels, func(key, value string) bool {
+			namesNode := slices.Contains(usualNodeLabels, key) && (value == head.Node || isPlatformExporter(value))
+			// The operator names a port by endpoint, and many programs a route.
+			namesPort := key == "endpoint" && !strings.Contains(value, "/") && context["namespace"] != ""
+			return namesNode || namesPort || slices.Contains(targetLabels, key)
+		})
+	}
 	for key := range head.Labels {
 		delete(context, key)
 	}

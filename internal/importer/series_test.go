@@ -46,14 +46,18 @@ func TestAnExportersRowsBelongToWhatItMeasures(t *testing.T) {
 		scraped("memory", kubelet+`container="db", pod="orders-db-0"`, 3) +
 		scraped("replicas", state+`deployment="shop-cart", container="kube-state-metrics", pod="mon-kube-state-metrics-5c4b9f7d8-b2c4d"`, 4) +
 		scraped("load", `job="node-exporter", instance="host-a:9100"`, 5) +
+		scraped("info", state+`node="host-a", namespace="shop", `+pod, 1) +
 		scraped("namespaces", state, 6)})
 	var got []string
 	for _, s := range c.Metrics {
 		got = append(got, s.Node+" "+s.Name)
 	}
-	same(t, "series", got, []string{"cart inflight", "cart memory", "cart replicas", "host-a load", "orders-db memory"})
+	same(t, "series", got, []string{"cart inflight", "cart info", "cart memory", "cart replicas", "host-a load", "orders-db memory"})
 	host, _ := c.Topology.Node("host-a")
-	same(t, "a host, and series for the replay", []any{host.Kind, len(c.Exported)}, []any{schema.Host, 6})
+	cart, _ := c.Topology.Node("cart")
+	same(t, "a host, and series for the replay", []any{host.Kind, len(c.Exported)}, []any{schema.Host, 7})
+	same(t, "where cart runs", []string{cart.Namespace, cart.Instances[0].Host}, []string{"shop", "host-a"})
+	same(t, "labels for agents", c.Metrics[2].Labels, map[string]string{"container": "server"})
 	says(t, report.Warnings, "only the replay has namespaces")
 }
 
