@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sort"
 	"strings"
 	"sync/atomic"
@@ -101,9 +102,51 @@ var faithfulQueries = []string{
 	`count by (__name__) ({__name__=~".+"})`, `ALERTS{alertstate="firing"}`, `scrape_samples_scraped`,
 }
 
-func TestSlowCapturingReplayedSuitesKeepsTheirDiagnoses(t *testing.T) {
+func TestCaptureOfReplayedSuitesKeepsTheirDiagnoses(t *testing.T) {
 	t.Run("classic", func(t *testing.T) { recapture(t, "--suite", "classic", "--count", "12") })
 	t.Run("production", func(t *testing.T) { recapture(t, "--suite", "production", "--count", "4") })
+}
+
+// TestCaptureThroughKubectl is run by scripts/slow.sh capture.
+func TestCaptureThroughKubectl(t *testing.T) {
+	testenv.Need(t, "kubectl")
+	original, captured := filepath.Join(t.TempDir(), "original"), filepath.Join(t.TempDir(), "captured")
+	succeed(t, "generate", "--output", original, "--suite", "production", "--count", "1")
+	bundles, _ := casesOf(t, original)
+	b := bundles[0]
+	for _, variable := range replayed(t, b).Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	var namespaces []string
+	for _, o := range b.Objects {
+		if o.Namespace != "" && !slices.Contains(namespaces, o.Namespace) {
+			namespaces = append(namespaces, o.Namespace)
+		}
+	}
+	sources := fmt.Sprintf("root_cause: []\nsources: {jaeger: {}, kubernetes: {context: replay, objects: true, namespaces: [%s]}}\n",
+		strings.Join(namespaces, ", "))
+	t.Log(succeed(t, "capture", writeIncident(t, b.Case, sources), "--output", captured))
+	bundles, _ = casesOf(t, captured)
+	if got, want := deployments(bundles[0]), deployments(b); len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("got the deployments %v, want %v", got, want)
+	}
+	for _, e := range bundles[0].Events {
+		if e.Kind == schema.EventDeployment && e.ID != "" && e.Node != "" {
+			return
+		}
+	}
+	t.Errorf("no rollout is among %d events", len(bundles[0].Events))
+}
+
+func deployments(b *schema.Bundle) (names []string) {
+	for _, o := range b.Objects {
+		if o.Kind == "Deployment" {
+			names = append(names, o.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // TestCaptureFromRealServers is run by scripts/slow.sh capture.

@@ -21,7 +21,7 @@ var (
 	allExtensions   = slices.Concat(jsonExtensions, tableExtensions, textExtensions)
 )
 
-// readFiles reads tables and text last, when the names of the nodes are known.
+// readFiles reads lines of JSON, tables and text last, when the names of the nodes are known.
 func (f *incidentFile) readFiles(c *collector, entries []fileEntry) error {
 	files, err := f.expand(entries, c.report)
 	if err != nil {
@@ -42,22 +42,24 @@ func (f *incidentFile) readFiles(c *collector, entries []fileEntry) error {
 			c.report.warn("%s has no row with a node and a time in the windows", file.Path)
 		}
 	}
-	c.fileNode = ""
+	c.fileNode, c.fileStem = "", ""
 	return nil
 }
 
 func turnOf(file fileEntry) int {
 	switch {
 	case isText(file.Path):
-		return 2
+		return 3
 	case isTable(file.Path):
+		return 2
+	case extensionOf(file.Path) != ".json":
 		return 1
 	}
 	return 0
 }
 
 func (f *incidentFile) readFile(c *collector, file fileEntry) (err error) {
-	c.fileNode, c.times = file.Node, f.clock
+	c.fileNode, c.fileStem, c.times = file.Node, stemOf(file.Path), f.clock
 	if file.Timezone != "" {
 		c.times.zone, err = parseZone(file.Timezone)
 		if err != nil {

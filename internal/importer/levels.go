@@ -58,6 +58,7 @@ const (
 		`TRC|VRB|DBG|INF|WRN|ERR|FTL|DEBU|ERRO|FATA`
 	// levelWithin is how many bytes of a line may precede a level that is no field.
 	levelWithin = 120
+	traceback   = "Traceback (most recent call last):"
 )
 
 var (
@@ -66,8 +67,17 @@ var (
 		{regexp.MustCompile(`\b(` + upperLevels + `)\b`), "", levelNamed},
 		// klog and glog, and Ruby's logger.
 		{regexp.MustCompile(`^([DIWEF])(?:\d{4,8} \d\d:|, \[)`), "", levelNamed},
-		// nginx, Apache, Envoy, MySQL and RabbitMQ.
-		{regexp.MustCompile(`(?i)\[(?:\w*:)?(` + lowerLevels + `|note|system) *\]`), "[", levelNamed},
+		// nginx, Apache, Envoy, MySQL, RabbitMQ and Fluent Bit.
+		{regexp.MustCompile(`(?i)\[(?:\w*:| )?(` + lowerLevels + `|note|system) *\]`), "[", levelNamed},
+		// ClickHouse.
+		{regexp.MustCompile(` <(Trace|Debug|Information|Warning|Error|Fatal)> `), "> ", levelNamed},
+		// PHP.
+		{regexp.MustCompile(`\bPHP (Fatal|Warning|Notice)(?: error)?: `), "PHP ", levelNamed},
+		// What the runtimes of Python, Java, .NET and Go print when nothing catches an error.
+		{regexp.MustCompile(`^(` + regexp.QuoteMeta(traceback) + `|Exception in thread "|Unhandled exception\.|fatal error: )`),
+			"", func(string) string { return "error" }},
+		// Gin's access log.
+		{regexp.MustCompile(`^\[GIN\] [^|]+\| ([1-5])\d\d \|`), "[GIN]", statusLevel},
 		// zap's console.
 		{regexp.MustCompile(`\t(` + lowerLevels + `|dpanic)\t`), "\t", levelNamed},
 		// .NET's console, winston and Go's runtime.

@@ -45,6 +45,13 @@ error <131>Jan 31 09:04:00 lb haproxy[1]: backend has no server
 error 10.0.0.1 - - [31/Jan/2026:09:04:00 +0000] "GET / HTTP/1.1" 503 12 "-"
 info 10.0.0.1 - - [31/Jan/2026:09:04:00 +0000] "GET /error HTTP/2.0" 200 12 "-"
 warn ` + "\x1b[33mWARN\x1b[0m coloured" + `
+warn [2026/01/31 09:04:00] [ warn] [engine] fluent-bit
+error 2026.01.31 09:04:00.1 [ 1 ] {} <Error> clickhouse
+error [31-Jan-2026 09:04:00 UTC] PHP Fatal error:  Uncaught TypeError
+error Traceback (most recent call last):
+error Exception in thread "main" java.lang.IllegalStateException
+error fatal error: concurrent map writes
+error [GIN] 2026/01/31 - 09:04:00 | 500 |  1.2ms | 10.0.0.1 | GET "/"
 none retrying after an error
 none Informing the user`
 	for line := range strings.SplitSeq(lines, "\n") {

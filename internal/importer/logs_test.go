@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -9,6 +10,8 @@ func TestLogsAsPeopleHaveThem(t *testing.T) {
 	const line = "ERROR full"
 	for name, content := range map[string]string{
 		"logcli.jsonl": `{"labels":{"app":"cart"},"line":"ERROR full","timestamp":"2026-01-13T10:01:00.5+01:00"}`,
+		"cart.jsonl":   `{"labels":{},"line":"ERROR full","timestamp":"2026-01-13T10:01:00.5+01:00"}`,
+		"cart.csv":     "Time,Line\n2026-01-13 09:01:00.500,ERROR full",
 		"logcli.txt":   `2026-01-13T10:01:00.5+01:00 {app="cart", note="a \"}\" b"}   ERROR full`,
 		"explore.json": `[{"line":"ERROR full","timestamp":"1768294860500000000","date":"x","fields":{"app":"cart"}}]`,
 		"explore.csv": "\ufeff\"Date\",\"Time\",\"Line\",\"tsNs\",\"id\",\"app\"\r\n" +
@@ -35,6 +38,12 @@ func TestAStackTraceStaysWithItsLine(t *testing.T) {
 		"out.log": stamp + "ERROR boom\n" + stamp + "\tat a.B(C.java:1)\nno time\n" + stamp + "INFO next\n",
 	})
 	same(t, "lines", []string{c.Logs[0].Message, c.Logs[1].Message}, []string{"ERROR boom\n\tat a.B(C.java:1)\nno time", "INFO next"})
+
+	python := []string{"Traceback (most recent call last):", `  File "a.py", line 1`, "ValueError: bad"}
+	c, _ = incident(t, "files: [{path: out.log, node: cart}]", files{
+		"out.log": stamp + strings.Join(python, "\n"+stamp) + "\n" + stamp + "INFO next\n",
+	})
+	same(t, "a traceback", []string{c.Logs[0].Message, c.Logs[1].Message}, []string{strings.Join(python, "\n"), "INFO next"})
 }
 
 func TestLogsThatSayTooLittleAreWarnedOf(t *testing.T) {

@@ -26,6 +26,20 @@ type stream struct {
 func (c *collector) streamOf(labels map[string]string) stream {
 	s := stream{labels: labels, pairs: c.pairs(labels)}
 	s.node, s.instance = c.identify(nil, labels)
+	if s.node != "" || c.fileStem == "" {
+		return s
+	}
+	// kubectl writes no labels and logcli leaves out those that all lines share, but a file
+	// is often named after its service or its pod.
+	switch stem, workload := c.fileStem, workloadOf(c.fileStem); {
+	case c.isTyped(stem) || c.nodes[stem] != nil:
+		s.node = c.alias(stem)
+		if !slices.Contains(c.typed, stem) {
+			c.typed = append(c.typed, stem)
+		}
+	case c.isTyped(workload) || c.nodes[workload] != nil || deploymentPod.MatchString(stem):
+		s.node, s.instance = c.workload(workload, stem), stem
+	}
 	return s
 }
 

@@ -25,6 +25,8 @@ type naming struct {
 	aliases map[string]string
 	// fileNode is the node of the rows in the current file that name none.
 	fileNode string
+	// fileStem is that file's name, less its folder and extension.
+	fileStem string
 
 	// typed lists the nodes that the user wrote, and told holds those that telemetry named.
 	typed []string

@@ -71,7 +71,7 @@ func (f *textLog) read(line string) {
 		source, message = strings.TrimSpace(labels), message[len(labels):]
 	}
 	// kubectl gives a time to each line of a stack trace.
-	if f.at != 0 && source == f.source && at.Sub(f.at).Abs() < time.Second && continues(message) {
+	if f.at != 0 && source == f.source && at.Sub(f.at).Abs() < time.Second && f.isContinuedBy(message) {
 		f.goOn(message)
 		return
 	}
@@ -80,9 +80,14 @@ func (f *textLog) read(line string) {
 	f.lines.WriteString(message)
 }
 
-func continues(line string) bool {
-	return strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "  ") ||
-		strings.HasPrefix(line, "Caused by: ")
+func (f *textLog) isContinuedBy(line string) bool {
+	if strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "Caused by: ") {
+		return true
+	}
+	// A Python traceback ends with its exception, which is the first line not to be indented.
+	entry := f.lines.String()
+	last := entry[strings.LastIndexByte(entry, '\n')+1:]
+	return strings.HasPrefix(entry, traceback) && strings.HasPrefix(last, "  ") && len(entry) <= maxText
 }
 
 func (f *textLog) goOn(line string) {
@@ -156,18 +161,7 @@ func (f *textLog) streamNamed(source string) stream {
 		node := cmp.Or(f.alias(f.fileNode), f.workload(workloadOf(pod[1]), pod[1]))
 		return stream{node: node, instance: pod[1]}
 	}
-	s := f.streamOf(union(f.common, labelsIn(source)))
-	if s.node != "" {
-		return s
-	}
-	// A file is often named after its pod or its service.
-	switch stem := stemOf(f.path); {
-	case f.isTyped(stem) || f.nodes[stem] != nil:
-		s.node, f.typed = f.alias(stem), append(f.typed, stem)
-	case f.isTyped(workloadOf(stem)) || f.nodes[workloadOf(stem)] != nil || deploymentPod.MatchString(stem):
-		s.node, s.instance = f.workload(workloadOf(stem), stem), stem
-	}
-	return s
+	return f.streamOf(union(f.common, labelsIn(source)))
 }
 
 // labelsIn reads labels as Prometheus and Loki print them.

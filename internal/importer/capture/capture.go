@@ -76,6 +76,9 @@ func Check(name string, s Source) error {
 		return fmt.Errorf("unknown source %q (want %s)", name, text.Or(slices.Sorted(maps.Keys(backends))))
 	case name == Kubernetes && (s.URL != "" || s.Tenant != "" || len(s.Match) > 0):
 		return errors.New("kubernetes takes only the keys context, namespaces and objects")
+	case name == Kubernetes && s.Context == "":
+		// Whichever context is current may be another cluster, or none.
+		return errors.New("kubernetes has no context (want one that kubectl config get-contexts lists)")
 	case name == Kubernetes:
 		return nil
 	case s.Context != "" || len(s.Namespaces) > 0 || s.Objects:

@@ -226,4 +226,5 @@ func TestMistakesInASource(t *testing.T) {
 	wantError(t, Check("loki", Source{URL: "localhost:3100"}), "does not start with http://")
 	wantError(t, Check("loki", Source{URL: "http://me:pw@localhost"}), "set LOKI_USERNAME and LOKI_PASSWORD")
 	wantError(t, Check("loki", Source{Context: "prod"}), "takes only the keys url")
+	wantError(t, Check(Kubernetes, Source{Namespaces: []string{"shop"}}), "has no context")
 }

@@ -85,9 +85,8 @@ func (p *puller) kubernetes() error {
 }
 
 func (p *puller) kubectlGet(resource, namespace string) error {
-	args := []string{"get", resource, "--output=json", "--request-timeout=" + requestTimeout.String()}
-	if p.Context != "" {
-		args = append(args, "--context="+p.Context)
+	args := []string{
+		"get", resource, "--output=json", "--context=" + p.Context, "--request-timeout=" + requestTimeout.String(),
 	}
 	if namespace != "" {
 		args = append(args, "--namespace="+namespace)
