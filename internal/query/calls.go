@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rcabench/rcabench/internal/logline"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -17,7 +16,7 @@ import (
 type fold struct {
 	label      string
 	now, usual tally
-	message    string // of the latest failure
+	failures   failures
 }
 
 type tally struct {
@@ -84,7 +83,7 @@ func (f folder) fold(label func(tree, *schema.Span) string, part func(tree, *sch
 			}
 			side.add(tr, s, weight, part)
 			if inFocus && failed(s) {
-				into.message = s.Message
+				into.failures.add(s.Message, weight)
 			}
 		}
 	}
@@ -146,8 +145,8 @@ func (f folder) describe(folds []*fold, times func(tally) string) []string {
 		if len(one.usual.total) > 0 {
 			s += " (reference " + side(one.usual, f.referenceLength) + ")"
 		}
-		if one.message != "" {
-			s += ": " + logline.Excerpt(one.message, f.q.Text)
+		if why := one.failures.describe(f.q.Text); why != "" {
+			s += ": " + why
 		}
 		return s
 	})
@@ -248,7 +247,7 @@ func describeGaps(b *schema.Bundle, q schema.Query, traces []*trace) []string {
 	}
 	widened := map[*fold]float64{}
 	for _, one := range folds {
-		widened[one], one.message = one.now.part.quantile(0.95)-one.usual.part.quantile(0.95), ""
+		widened[one], one.failures = one.now.part.quantile(0.95)-one.usual.part.quantile(0.95), failures{}
 	}
 	slices.SortStableFunc(folds, func(a, b *fold) int { return cmp.Compare(widened[b], widened[a]) })
 	head := "By call: " + f.legend("median/p95 of the client's span, and of its gap, the time by which it outlasts the server's")

@@ -111,6 +111,16 @@ func TestALongTraceKeepsItsFailingSpan(t *testing.T) {
 	holds(t, ask(t, b, "traces web status=error").Text, "deepest failure below it: db op-last: x1 1 failed 1ms/1ms own 1ms: deadlock")
 }
 
+func TestOneFailureDoesNotSpeakForTheOthers(t *testing.T) {
+	b := tiny()
+	for i, message := range []string{"timed out after 51 ms", "timed out after 52 ms", "timed out after 53 ms", "circuit is open"} {
+		b.Traces = append(b.Traces, schema.Span{TraceID: fmt.Sprint("t", i), SpanID: "a", Node: "web", Name: "GET /",
+			Start: second(11 + i), DurationUS: 1000, Status: "error", Message: message})
+	}
+	holds(t, ask(t, b, "traces web").Text, "x4 4 failed 1ms/1ms own 1ms: timed out after 53 ms (75% of the failures)")
+	holds(t, ask(t, b, "traces web text=circuit").Text, "x1 1 failed 1ms/1ms own 1ms: circuit is open\n")
+}
+
 func TestHostsAreInTheOrderOfReplicas(t *testing.T) {
 	b := tiny()
 	b.Topology.Nodes[0].Instances = []schema.Instance{{Name: "web-0", Host: "h2"}, {Name: "web-1", Host: "h1"}, {Name: "web-2", Host: "h2"}}
