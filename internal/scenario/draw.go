@@ -81,11 +81,18 @@ func (c *Catalogue) Fill(ctx context.Context, slot Slot) (*Incident, error) {
 			commonest = why
 		}
 	}
-	what := "a page without a fault"
-	if slot.Scenario != nil {
+	var what string
+	switch {
+	case slot.Scenario != nil:
 		what = slot.Scenario.Name
-	} else if slot.Causes > 0 {
+	case slot.Causes > 0:
 		what = slot.Kinds[0].Name
+	case len(slot.Kinds) > 0:
+		// A fast system takes any burst of traffic without a page.
+		slot.Causes = 1
+		return c.Fill(ctx, slot)
+	default:
+		what = "a page without a fault"
 	}
 	return nil, fmt.Errorf("no %s case of %s in %d draws; in %d of them %w (leave out this type or difficulty, or see docs/faults.md)", slot.Level, what, maxDraws, failed[commonest], commonest)
 }

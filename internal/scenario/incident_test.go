@@ -152,6 +152,20 @@ func TestAHarmlessFaultIsRefusedWithTheCheckThatFailed(t *testing.T) {
 	}
 }
 
+func TestASystemTooFastToFeelABurstGetsAFault(t *testing.T) {
+	c := must(ReadCatalogue(""))
+	sys := must(Source{Name: "fast.yaml", Text: `
+nodes: [{name: only, endpoints: [{name: x, work_ms: 0.05}]}]
+traffic: [{node: only, rate: 5}]`}.Load())
+	in, err := c.Fill(t.Context(), Slot{Systems: []*System{sys}, Stratum: Stratum{Level: Easy, Kinds: []*Kind{c.Kind("process_crash")}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if in.Truth.Scenario != "process_crash" {
+		t.Errorf("got a case of %s", in.Truth.Scenario)
+	}
+}
+
 func TestTheTwinIsUntouchedAwayFromTheFault(t *testing.T) {
 	c := must(ReadCatalogue(""))
 	apart := must(Source{Name: "apart", Text: `
