@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rcabench/rcabench/schema"
@@ -37,7 +36,7 @@ func newChain(causes []schema.RootCause, edges []schema.ChainEdge, page string) 
 		}
 		return c.index[name]
 	}
-	id(cmp.Or(page, lastEffect(edges)))
+	id(schema.ChainEnd(edges, page))
 	for _, e := range edges {
 		if from, to := id(e.From), id(e.To); from != paged && !slices.Contains(c.next[from], to) {
 			c.next[from] = append(c.next[from], to)
@@ -58,20 +57,6 @@ func newChain(causes []schema.RootCause, edges []schema.ChainEdge, page string) 
 		c.reach = append(c.reach, reach)
 	}
 	return c
-}
-
-// lastEffect returns the node at which a chain ends, for a page that names none.
-func lastEffect(edges []schema.ChainEdge) string {
-	isCause := map[string]bool{}
-	for _, e := range edges {
-		isCause[e.From] = true
-	}
-	for _, e := range slices.Backward(edges) {
-		if !isCause[e.To] {
-			return e.To
-		}
-	}
-	return ""
 }
 
 // ends returns the nodes that match a cause.

@@ -1,6 +1,9 @@
 package schema
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Truth is what really happened in a case. An imported case may have nothing
 // but RootCauses.
@@ -93,6 +96,24 @@ type ChainEdge struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Travel Travel `json:"travel,omitempty"`
+}
+
+// ChainEnd returns the node to which a chain leads: the paged one or, for a page that
+// names none, its last effect that causes nothing.
+func ChainEnd(chain []ChainEdge, paged string) string {
+	if paged != "" {
+		return paged
+	}
+	isCause := map[string]bool{}
+	for _, e := range chain {
+		isCause[e.From] = true
+	}
+	for _, e := range slices.Backward(chain) {
+		if !isCause[e.To] {
+			return e.To
+		}
+	}
+	return ""
 }
 
 // Evidence is a mark that a fault left in the bundle: the rows of a signal, on

@@ -54,10 +54,11 @@ func TestOracleScoresOne(t *testing.T) {
 	type roots = []schema.RootCause
 	b, deep := testenv.Sample(0)
 	for name, truth := range map[string]*schema.Truth{
-		"one cause":   deep,
-		"no fault":    {},
-		"at the page": {RootCauses: roots{{Node: "gateway"}}},
-		"imported":    {RootCauses: roots{{Node: "cart"}}},
+		"one cause":             deep,
+		"no fault":              {},
+		"a page without a node": deep,
+		"at the page":           {RootCauses: roots{{Node: "gateway"}}},
+		"imported":              {RootCauses: roots{{Node: "cart"}}},
 		"two causes": {RootCauses: roots{{Node: "cart", Kind: "a"}, {Node: "payment-db", Kind: "b"}},
 			Chain: append(edges("cart", "checkout"), deep.Chain...)},
 		"a link": {RootCauses: roots{{Node: "cart", OtherEnd: "checkout"}}, Chain: edges("checkout", "gateway")},
@@ -66,7 +67,11 @@ func TestOracleScoresOne(t *testing.T) {
 		"a wide chain with a cycle": {RootCauses: roots{{Node: "checkout"}},
 			Chain: edges("checkout", "cart", "cart", "cart-cache", "cart-cache", "cart", "cart", "checkout", "checkout", "payment", "payment", "checkout", "checkout", "gateway")},
 	} {
-		trial := try(t, "oracle", b, truth)
+		b := *b
+		if name == "a page without a node" {
+			b.Page.Node = ""
+		}
+		trial := try(t, "oracle", &b, truth)
 		scores, err := metrics.Score(&schema.Results{
 			Agents: []schema.AgentRecord{{Name: "oracle", Observation: schema.Interactive, MaxRounds: rounds}}, Conditions: []schema.Condition{{}}, Repeats: 1,
 			Cases: []schema.CaseRecord{{Page: b.Page, Topology: b.Topology, Truth: truth}}, Trials: []schema.Trial{trial},

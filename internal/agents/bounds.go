@@ -56,6 +56,7 @@ func (o oracle) Diagnose(ctx context.Context, obs schema.Observation, s adapter.
 // pathTo returns a shortest path of the chain from a root to the page. It is one
 // path, since naming every branch of a wide chain would dilute the coverage.
 func pathTo(page string, root schema.RootCause, chain []schema.ChainEdge) []schema.ChainStep {
+	page = schema.ChainEnd(chain, page)
 	paths := map[string][]schema.ChainStep{root.Node: {{Node: root.Node, Text: "the root cause"}}}
 	queue := []string{root.Node}
 	if root.OtherEnd != "" && !slices.ContainsFunc(chain, func(e schema.ChainEdge) bool { return e.From == root.Node }) && root.Node != page {
