@@ -21,7 +21,7 @@ linters:
           deny: &ours [{pkg: github.com/rcabench/rcabench, desc: see the layers in docs/architecture.md}]
         leaves:
           list-mode: lax
-          files: ["**/dataset/*.go", "**/noise/*.go", "**/metrics/*.go", "**/internal/stats/*.go", "**/internal/draw/*.go", "**/internal/sim/*.go", "**/internal/query/*.go", "!$test"]
+          files: ["**/dataset/*.go", "**/noise/*.go", "**/metrics/*.go", "**/internal/stats/*.go", "**/internal/draw/*.go", "**/internal/sim/*.go", "**/internal/query/*.go", "**/internal/ruleout/*.go", "!$test"]
           deny: *ours
           allow:
             - github.com/rcabench/rcabench/schema
@@ -70,6 +70,18 @@ linters:
             - github.com/rcabench/rcabench/internal/sim
             - github.com/rcabench/rcabench/internal/query
             - github.com/rcabench/rcabench/internal/text
+        production:
+          list-mode: lax
+          files: ["**/internal/production/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/rcabench/rcabench/schema
+            - github.com/rcabench/rcabench/internal/stats
+            - github.com/rcabench/rcabench/internal/sim
+            - github.com/rcabench/rcabench/internal/scenario
+            - github.com/rcabench/rcabench/internal/ruleout
+            - github.com/rcabench/rcabench/internal/query
+            - github.com/rcabench/rcabench/internal/text
         suite:
           list-mode: lax
           files: ["**/internal/suite/**", "!$test"]
@@ -81,6 +93,7 @@ linters:
             - github.com/rcabench/rcabench/noise
             - github.com/rcabench/rcabench/metrics
             - github.com/rcabench/rcabench/internal/scenario
+            - github.com/rcabench/rcabench/internal/production
             - github.com/rcabench/rcabench/internal/query
             - github.com/rcabench/rcabench/internal/text
             - github.com/rcabench/rcabench/internal/version

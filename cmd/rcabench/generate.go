@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rcabench/rcabench/eval"
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/suite"
 )
 
@@ -21,7 +22,7 @@ func generateCommand() *cobra.Command {
 fault, and writes them as a dataset. The same flags give the same cases on any machine.
 A flag that selects takes a comma-separated list.`,
 		Example: `  rcabench generate --output incidents
-  rcabench generate --output hard --count 200 --difficulty hard --seed 7
+  rcabench generate --output hard --suite production --count 44 --difficulty hard --seed 7
   rcabench generate --output named --scenario all
   rcabench generate --output ours --topology system.yaml --catalogue faults.yaml`,
 		Args: cobra.NoArgs,
@@ -33,9 +34,11 @@ A flag that selects takes a comma-separated list.`,
 	f.Int64Var(&r.Seed, "seed", suite.DefaultSeed, "another `number` gives other cases")
 	f.StringSliceVar(&r.Types, "scenario-type", nil, "`types`: microservice, container, network, storage or all")
 	f.StringSliceVar(&r.Difficulties, "difficulty", nil, "`levels`: easy, medium, hard or all")
-	f.StringSliceVar(&r.Kinds, "fault-kind", nil, "only these fault `kinds`, by name or pattern")
+	f.StringSliceVar(&r.Kinds, "fault-kind", nil, "only these fault `kinds`, by name, pattern or family")
 	f.StringSliceVar(&r.Scenarios, "scenario", nil, "named `scenarios`, by name or pattern, or core or all")
-	f.StringSliceVar(&r.Topologies, "topology", nil, "`topologies`: mini, shop, booking, random-N or a YAML file (default "+strings.Join(suite.DefaultTopologies, ",")+")")
+	f.StringSliceVar(&r.Topologies, "topology", nil, fmt.Sprintf(
+		"`topologies`: mini, shop, booking, market, company, random-N or a YAML file (default %s; in production %s)",
+		strings.Join(suite.DefaultTopologies, ","), strings.Join(production.Topologies, ",")))
 	f.StringVar(&r.Catalogue, "catalogue", "", "add the fault kinds in this YAML `file`")
 	f.Float64Var(&r.Frozen.NoiseLevel, "noise-level", 0, "freeze this `level` of noise, from 0 to 1, into the bundles")
 	f.Float64Var(&r.Frozen.MissingRatio, "missing-data-ratio", 0, "leave this `share` of the rows, from 0 to 1, out of the bundles")

@@ -2,21 +2,36 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/production"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/internal/text"
 )
 
 func listKinds() (listing, error) {
-	l := listing{columns: []string{"name", "type", "hits", "about"}}
-	c, err := scenario.ReadCatalogue("")
+	l := listing{columns: []string{"name", "type", "suite", "family", "hits", "about"}}
+	classic, err := scenario.ReadCatalogue("")
 	if err != nil {
 		return l, err
 	}
-	for _, k := range c.Kinds {
-		l.add(k.Name, k.Type, text.Or(k.Hits), k.About)
+	own, err := production.NewCatalogue(classic)
+	if err != nil {
+		return l, err
+	}
+	for _, k := range classic.Kinds {
+		suite, family := scenario.Classic, ""
+		if same := own.Kind(k.Name); same != nil {
+			suite, family = "both", same.Family
+		}
+		l.add(k.Name, k.Type, suite, family, text.Or(k.Hits), k.About)
+	}
+	for _, k := range own.Kinds {
+		if !slices.ContainsFunc(classic.Kinds, func(other *scenario.Kind) bool { return other.Name == k.Name }) {
+			l.add(k.Name, k.Type, scenario.Production, k.Family, text.Or(k.Hits), k.About)
+		}
 	}
 	return l, nil
 }
