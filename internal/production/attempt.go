@@ -1,17 +1,12 @@
 package production
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
-)
-
-// The margins of the proofs, as the page's excess: see pageRule.excess.
-const (
-	withoutCause  = 0.7
-	withoutRivals = 1.3
 )
 
 const (
@@ -45,7 +40,8 @@ func (a *attempt) run() (*scenario.Incident, error) {
 	if err := a.awaitPage(); err != nil {
 		return nil, err
 	}
-	a.advance(a.faulty, sim.FrameTime(sim.FramesUntil(a.faulty.Now()+a.d.Seconds(135, 210))))
+	end := max(a.faulty.Now()+a.d.Seconds(135, 210), a.lastsUntil-10*sim.Second)
+	a.advance(a.faulty, sim.FrameTime(sim.FramesUntil(end)))
 	mon := a.monitor()
 	bundle := a.freeze(mon)
 	// The checks go from the cheapest to the dearest.
@@ -53,7 +49,7 @@ func (a *attempt) run() (*scenario.Incident, error) {
 	if err != nil {
 		return nil, rejection(err.Error())
 	}
-	if err := a.proveCause(); err != nil {
+	if err := a.prove(); err != nil {
 		return nil, err
 	}
 	if a.hasFault() {
@@ -65,8 +61,15 @@ func (a *attempt) run() (*scenario.Incident, error) {
 		}
 	}
 	return &scenario.Incident{
-		Bundle: bundle, Truth: truth, Sim: a.faulty, Twin: a.twin, Monitor: mon, Resource: a.cause().kind.Resource(),
+		Bundle: bundle, Truth: truth, Sim: a.faulty, Twin: a.twin, Monitor: mon, Resource: a.resource(),
 	}, nil
+}
+
+func (a *attempt) resource() string {
+	if len(a.causes()) > 1 {
+		return ""
+	}
+	return a.cause().kind.Resource()
 }
 
 // start runs the system until just before the cause is felt, and draws its rules.
@@ -75,7 +78,7 @@ func (a *attempt) start() {
 	for _, c := range a.Changes {
 		a.faulty.Schedule(c)
 	}
-	forkAt := a.onset - 35*sim.Second
+	forkAt := a.onset - 45*sim.Second
 	if a.cause().kind.Fuse.Given() {
 		forkAt = a.onset - earlyFuse - 40*sim.Second
 	}
@@ -105,7 +108,7 @@ func (a *attempt) candidateRules() []*pageRule {
 // awaitPage runs until the paged objective's rule starts to fire.
 func (a *attempt) awaitPage() error {
 	earliest := sim.FramesUntil(a.fork.Now() + 40*sim.Second)
-	for a.faulty.Now() < a.onset+patience {
+	for a.faulty.Now() < min(a.onset+patience, a.undisturbedUntil()-2*sim.ScrapeInterval) {
 		a.advance(a.faulty, sim.FrameTime(len(a.faulty.Frames())))
 		for _, r := range a.candidateRules() {
 			firings := r.Firings(a.faulty.Frames())
@@ -125,57 +128,17 @@ func (a *attempt) awaitPage() error {
 	return rejection("the page did not fire")
 }
 
+// undisturbedUntil is when a rival starts to harm the paged objective too, if one ever does.
+func (a *attempt) undisturbedUntil() int64 {
+	for _, t := range a.troubles {
+		if t.sort == sortOverlapping {
+			return t.start
+		}
+	}
+	return math.MaxInt64
+}
+
 func (a *attempt) pagedAt() int64 { return sim.FrameTime(a.firing.From) }
-
-// without runs a fork that leaves out some origins.
-func (a *attempt) without(origins []string, until int64) *sim.Sim {
-	s := a.fork.Fork()
-	for _, origin := range origins {
-		s.Omit(origin)
-	}
-	a.advance(s, until)
-	return s
-}
-
-// proveCause checks that the page needs every part of the cause, and none of the rest.
-func (a *attempt) proveCause() error {
-	var own []string
-	end, proofEnd := a.faulty.Now(), min(a.pagedAt()+sim.Minute, a.faulty.Now())
-	// What a fork leaves out has drained from the rule's mean by then.
-	from := a.fork.Now() + (meanOver+1)*sim.ScrapeInterval
-	for _, part := range slices.Backward(a.cause().parts) {
-		own = append(own, part.origin)
-		s := a.without([]string{part.origin}, end)
-		if a.twin == nil {
-			a.twin = s
-		}
-		// A rule that was changed fires without any trouble.
-		if a.paged.From == 0 && a.paged.peak(s, from, end) > withoutCause {
-			return rejection("the page came near to firing without the cause")
-		}
-	}
-	var others []string
-	for _, c := range a.Changes {
-		// To take a release back is to start new pods, which have gathered nothing.
-		renewsRoot := a.cause().accumulates && a.m.Owner(c.Target) == a.cause().Node
-		if c.Origin != "" && !renewsRoot && !slices.Contains(own, c.Origin) && !slices.Contains(others, c.Origin) {
-			others = append(others, c.Origin)
-		}
-	}
-	if a.paged.From != 0 {
-		return nil
-	}
-	alone := a.without(others, proofEnd)
-	if !a.paged.firesAfter(alone, a.fork.Now()) || a.paged.peak(alone, from, proofEnd) < withoutRivals {
-		return rejection("the page did not clearly fire without the rivals")
-	}
-	return nil
-}
-
-func (r *pageRule) firesAfter(s *sim.Sim, at int64) bool {
-	firings := r.Firings(s.Frames())
-	return len(firings) > 0 && sim.FrameTime(firings[len(firings)-1].From) > at
-}
 
 func (a *attempt) monitor() *scenario.Monitor {
 	var rules []scenario.Rule

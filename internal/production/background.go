@@ -29,7 +29,9 @@ func (p *plan) addBackground() {
 		return
 	}
 	j := scenario.Pick(d, p.journeys)
-	spared := !j.isTopic() && !p.cause().kind.Peak.Given() && j.awaited.through(p.m, p.cause().struck...) == 0
+	spared := !j.isTopic() && !slices.ContainsFunc(p.causes(), func(t *trouble) bool {
+		return t.kind.Peak.Given() || j.awaited.through(p.m, t.struck...) > 0
+	})
 	if spared && d.Chance(0.5) {
 		p.addPeak(j, p.onset+d.Seconds(-120, 30), d.Uniform(1.4, 1.9))
 	}
@@ -63,11 +65,11 @@ func (p *plan) harmlessChange(about subject, at int64) *change {
 	case n.Kind == schema.Database && luck < 0.4:
 		return p.operation(schema.EventMigration, about, at)
 	case mayRelease && luck < 0.42:
-		return p.release(about, at, false)
+		return p.release(about, at, scenario.Pick(d, []rollout{gradual, gradual, quick}))
 	case n.Kind != schema.Service || luck < 0.64:
 		return p.tune(about.Node, at, about.theme)
 	case luck < 0.82:
-		return p.flag(about, at, scenario.Pick(d, append([]int64{100, 100}, flagShares...)))
+		return p.flag(about, at, scenario.Pick(d, []cohort{everyone, p.drawCohort(), p.drawCohort()}))
 	case luck < 0.86:
 		return p.operation(schema.EventPolicy, about, at)
 	}
@@ -76,15 +78,18 @@ func (p *plan) harmlessChange(about subject, at int64) *change {
 
 // job takes a little of a database that the node uses, or of its own processors.
 func (p *plan) job(about subject, at int64) *change {
-	c := p.operation(scenario.Pick(p.d, []string{schema.EventJob, schema.EventJob, schema.EventMigration}), about, at)
-	load := sim.Change{Target: wholeNode(about.Node), Param: sim.Burn, Factor: true, Value: 1600, At: at, Origin: c.id}
+	kind := schema.EventJob
+	load := sim.Change{Target: wholeNode(about.Node), Param: sim.Burn, Factor: true, Value: 1600, At: at}
 	for _, link := range p.m.Nodes[about.Node].Links {
 		store := p.m.Links[link].To
 		if p.m.Nodes[store].Kind == schema.Database && !p.isInvolved(store) {
 			load.Target, load.Param, load.Factor = sim.Target{Scope: sim.OnLink, Index: link}, sim.Scanning, false
 			load.Value = p.m.Nodes[store].Params[sim.CPULimit] * p.d.Between(5, 25) / 100
+			kind = scenario.Pick(p.d, []string{schema.EventJob, schema.EventMigration})
 		}
 	}
+	c := p.operation(kind, about, at)
+	load.Origin = c.id
 	if p.d.Chance(0.5) {
 		c.end = at + p.d.Seconds(120, 900)
 		load.Until = c.end

@@ -29,6 +29,8 @@ func (p *plan) drawBlindSpots() {
 		})
 		// Only a whole trace shows where a request that succeeded went wrong.
 		isNeeded := p.page.symptom == scenario.FeltAsOutcomes && p.page.passes(p.m, node)
+		// Only its metrics show what a process has gathered.
+		isNeeded = isNeeded || slices.ContainsFunc(p.troubles, func(t *trouble) bool { return t.accumulates && t.Node == node })
 		if !isFirst && !isNeeded && len(p.m.Callers(node)) > 0 {
 			inner = append(inner, node)
 		}

@@ -165,3 +165,8 @@ func isPerCall(p sim.Param) bool {
 		sim.BadRequests, sim.RequestSize, sim.ReplySize, sim.MisreportedErrors, sim.MisreportedTime,
 	}, p)
 }
+
+// travelsAsLoad reports whether a kind harms others by using up what they need.
+func travelsAsLoad(k *scenario.Kind) bool {
+	return k.Travels == string(schema.ByLoad) || k.Travels == string(schema.ByContention)
+}

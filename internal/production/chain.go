@@ -115,8 +115,8 @@ type hop struct {
 	evidence schema.Evidence
 }
 
-// hops lists the ways by which the cause's trouble may have gone, the clearest first.
-func (a *attempt) hops(departures []departure) []hop {
+// hops lists the ways by which a cause's trouble may have gone, the clearest first.
+func (a *attempt) hops(cause *trouble, departures []departure) []hop {
 	m := a.m
 	var hops []hop
 	add := func(from, to int32, travel schema.Travel, d departure) {
@@ -125,7 +125,7 @@ func (a *attempt) hops(departures []departure) []hop {
 			hops = append(hops, hop{scenario.Arc{From: from, To: to, Travel: travel}, d.evidence})
 		}
 	}
-	involved := a.cause().involved(m)
+	involved := cause.involved(m)
 	// Errors say more of how trouble went up than the delay that comes with them.
 	for _, measures := range [][]schema.Measure{a.symptoms(), nil} {
 		for _, d := range departures {
@@ -139,9 +139,9 @@ func (a *attempt) hops(departures []departure) []hop {
 				add(l.To, l.From, schema.ByErrors, d)
 			case (d.Measure == schema.MeasureLatency || d.Measure == schema.MeasureMisses) && d.rose && onPath:
 				add(l.To, l.From, schema.ByDelay, d)
-			case d.Measure == schema.MeasureReplySize && onPath && a.travelsAsData():
+			case d.Measure == schema.MeasureReplySize && onPath && cause.travelsAsData():
 				add(l.To, l.From, schema.ByData, d)
-			case d.Measure == schema.MeasurePayload && d.rose && a.travelsAsData():
+			case d.Measure == schema.MeasurePayload && d.rose && cause.travelsAsData():
 				add(l.From, l.To, schema.ByData, d)
 			case (d.Measure == schema.MeasureRequests || d.Measure == schema.MeasurePayload) && d.rose:
 				add(l.From, l.To, schema.ByLoad, d)
@@ -149,7 +149,7 @@ func (a *attempt) hops(departures []departure) []hop {
 		}
 	}
 	for _, d := range departures {
-		for _, arc := range a.surroundings(d) {
+		for _, arc := range a.surroundings(cause, d) {
 			add(arc.From, arc.To, arc.Travel, d)
 		}
 	}
@@ -163,14 +163,14 @@ func (a *attempt) symptoms() []schema.Measure {
 	return []schema.Measure{schema.MeasureErrors}
 }
 
-func (a *attempt) travelsAsData() bool {
-	k := a.cause().kind
+func (t *trouble) travelsAsData() bool {
+	k := t.kind
 	return k.Travels == string(schema.ByData) || k.Felt == scenario.FeltAsOutcomes || k.Changes[0].Param == sim.BadRequests
 }
 
 // surroundings returns the arcs that a departure shows, other than along calls.
-func (a *attempt) surroundings(d departure) []scenario.Arc {
-	m, cause := a.m, a.cause()
+func (a *attempt) surroundings(cause *trouble, d departure) []scenario.Arc {
+	m := a.m
 	var arcs []scenario.Arc
 	root := &m.Nodes[cause.Node]
 	crossesHosts := root.Kind == schema.Host || cause.kind.Travels == string(schema.ByContention)
@@ -201,16 +201,23 @@ const maxEvidence = 4
 // explain adds to the truth the chain from each root to the page, and the evidence.
 func (a *attempt) explain(b *schema.Bundle, truth *schema.Truth) error {
 	departures := a.departures(b, schema.Window{Start: truth.Onset, End: b.Incident.End})
-	hops := a.hops(departures)
+	for _, t := range a.causes() {
+		if err := a.explainCause(t, departures, truth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) explainCause(t *trouble, departures []departure, truth *schema.Truth) error {
+	hops := a.hops(t, departures)
 	var arcs []scenario.Arc
 	for _, h := range hops {
 		arcs = append(arcs, h.Arc)
 	}
-	parts := a.cause().parts
-	for i := range truth.RootCauses {
-		part := parts[len(parts)-1-i]
+	for i, part := range slices.Backward(t.parts) {
 		chain, reaches := scenario.Between(arcs, part.node, a.page.node)
-		if !reaches && i == 0 {
+		if !reaches && i == len(t.parts)-1 {
 			return rejection("no path of evidence led from the root to the page")
 		}
 		for _, arc := range chain {
@@ -233,7 +240,7 @@ func (a *attempt) explain(b *schema.Bundle, truth *schema.Truth) error {
 			found = append(found, a.listing(part.change))
 		}
 		for _, e := range found {
-			e.Root = i
+			e.Root = slices.Index(truth.RootCauses, t.cause(a.m, part))
 			truth.Evidence = append(truth.Evidence, e)
 		}
 	}

@@ -17,13 +17,9 @@ func (a *attempt) judged(b *schema.Bundle) (*schema.Truth, error) {
 	}
 	for _, c := range slices.Clone(a.listed) {
 		isInnocent := c.kind != schema.EventRollback && !a.isPartOfTrouble(c) && c.at <= a.faulty.Now()
-		if !isInnocent || tests.NoFault().RulesOut() || tests.Change(c.id).RulesOut() {
-			continue
+		if isInnocent && !tests.NoFault().RulesOut() && !tests.Change(c.id).RulesOut() {
+			a.unlist(c, b)
 		}
-		if c.movesPods() {
-			return nil, errors.New("no test rules out a harmless release")
-		}
-		a.unlist(c, b)
 	}
 	b.Objects = objectsOf(a.faulty, a.listed)
 	truth := a.newTruth()
@@ -37,8 +33,13 @@ func (p *plan) isPartOfTrouble(c *change) bool {
 // unlist leaves a harmless change that no test can clear out of the record, as real records
 // leave some out. No answer can then name it.
 func (a *attempt) unlist(c *change, b *schema.Bundle) {
-	a.listed = slices.DeleteFunc(a.listed, func(other *change) bool { return other == c })
-	a.faulty.Withdraw(c.id)
+	isOfIt := func(other *change) bool { return other == c || other.details[schema.DetailUndoes] == c.id }
+	for _, other := range a.listed {
+		if isOfIt(other) {
+			a.faulty.Withdraw(other.id)
+		}
+	}
+	a.listed = slices.DeleteFunc(a.listed, isOfIt)
 	b.Events = a.faulty.Events()
 	if c.only.Flag == 0 {
 		return

@@ -63,7 +63,7 @@ func Nodes(s *sim.Sim) []schema.Node {
 // and those that are slow, have a failed span, are incomplete or failed.
 const (
 	plainPerMinute  = 7
-	othersPerMinute = 9
+	othersPerMinute = 12
 )
 
 // sample returns the traces to keep, each with the number of requests that it stands for,

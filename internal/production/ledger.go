@@ -48,8 +48,6 @@ type change struct {
 	takes int64
 }
 
-func (c *change) movesPods() bool { return c.only.Release != 0 || c.kind == schema.EventDrain }
-
 // A subject is what a change is about.
 type subject struct {
 	scenario.Site
@@ -112,19 +110,38 @@ func (l *ledger) code(about subject) blurb {
 // newLines is the share of releases that add a line to the log, and of those that drop one.
 const newLines = 0.4
 
+// A rollout is the way in which a release reaches its pods.
+type rollout int
+
+const (
+	// gradual lets both versions serve for long enough to be compared.
+	gradual rollout = iota
+	quick
+	// canary stops at the first pod.
+	canary
+)
+
+// longestRollout is the most seconds from the first pod to the last.
+const longestRollout = 200
+
 // release rolls out a new version, or starts it on one pod.
-func (l *ledger) release(about subject, at int64, canary bool) *change {
+func (l *ledger) release(about subject, at int64, how rollout) *change {
 	kind := schema.EventDeployment
-	if canary {
+	if how == canary {
 		kind = schema.EventCanary
 	}
 	c := l.add(kind, about, at, l.code(about))
 	n := &l.m.Nodes[about.Node]
-	r := sim.Release{Hash: sim.Letters(l.d.Next(), 9), Origin: c.id, At: at, Gap: l.d.Seconds(10, 22), Canary: canary}
+	laterPods := int64(n.Count - n.Spare - 1)
+	gap := l.d.Seconds(130, longestRollout) / max(laterPods, 1)
+	if how == quick {
+		gap = l.d.Seconds(10, 22)
+	}
+	r := sim.Release{Hash: sim.Letters(l.d.Next(), 9), Origin: c.id, At: at, Gap: gap, Canary: how == canary}
 	n.Releases = append(n.Releases, r)
 	c.only.Release = uint8(len(n.Releases) - 1)
-	if !canary {
-		c.takes = r.Gap * int64(n.Count-n.Spare-1)
+	if how != canary {
+		c.takes = gap * laterPods
 		c.end = at + c.takes + l.d.Seconds(5, 12)
 	}
 	line := sim.Change{Target: wholeNode(about.Node), Param: sim.Remark, Value: l.d.Between(20_000, 150_000), At: always}
@@ -144,25 +161,27 @@ func wholeNode(node int32) sim.Target { return sim.Target{Scope: sim.OnNode, Ind
 
 // mayRelease reports whether a node can get a release at a time. No two may overlap, and
 // none may follow a canary.
-func (l *ledger) mayRelease(node int32, at int64, canary bool) bool {
+func (l *ledger) mayRelease(node int32, at int64, isCanary bool) bool {
 	n := &l.m.Nodes[node]
-	if len(n.Releases) == 0 || len(n.Releases) >= sim.MaxReleases || canary && n.Count-n.Spare < 2 {
+	if len(n.Releases) == 0 || len(n.Releases) >= sim.MaxReleases || isCanary && n.Count-n.Spare < 2 {
 		return false
 	}
-	const apart = 150 * sim.Second
+	const apart = (longestRollout + 20) * sim.Second
 	return !slices.ContainsFunc(n.Releases[1:], func(r sim.Release) bool {
-		return r.At-apart < at && at < max(r.At, r.Until)+apart || r.Canary && r.At < at || canary && at < r.At
+		return r.At-apart < at && at < max(r.At, r.Until)+apart || r.Canary && r.At < at || isCanary && at < r.At
 	})
 }
 
 // flag turns a feature on for a share of the users.
-func (l *ledger) flag(about subject, at, percent int64) *change {
+func (l *ledger) flag(about subject, at int64, to cohort) *change {
 	c := l.add(schema.EventFlag, about, at, l.code(about))
-	l.m.Flags = append(l.m.Flags, sim.Flag{Name: c.Flag, Node: about.Node, Percent: percent, At: at})
+	l.m.Flags = append(l.m.Flags, sim.Flag{
+		Name: c.Flag, Node: about.Node, At: at, Percent: to.percent, First: to.first, Traits: to.traits,
+	})
 	c.only.Flag = int32(len(l.m.Flags))
-	c.details[schema.DetailFlag], c.details[schema.DetailPercent] = c.Flag, strconv.FormatInt(percent, 10)
-	c.Diff = fmt.Sprintf("  # %s\n- %s: 0%%\n+ %s: %d%%", c.Title, c.Flag, c.Flag, percent)
-	c.Title = fmt.Sprintf("Turn on %s for %d%% of users", c.Flag, percent)
+	c.details[schema.DetailFlag], c.details[schema.DetailPercent] = c.Flag, strconv.FormatInt(to.percent, 10)
+	c.Diff = fmt.Sprintf("  # %s\n- %s: 0%%\n+ %s: %d%%", c.Title, c.Flag, c.Flag, to.percent)
+	c.Title = fmt.Sprintf("Turn on %s for %d%% of %s", c.Flag, to.percent, to.users(l.m))
 	return c
 }
 
@@ -203,7 +222,7 @@ func (l *ledger) asMitigation(c *change) {
 	c.details[schema.DetailTeam] = "on-call"
 }
 
-// takeBack lists the undoing of a change, and ends its release or its flag.
+// takeBack lists the undoing of a change, and ends all that it has brought.
 func (l *ledger) takeBack(c *change, at int64) {
 	undoing := l.add(schema.EventRollback, subject{Site: scenario.NodeSite(c.node)}, at, blurb{Title: "Undo " + c.id})
 	undoing.details[schema.DetailUndoes] = c.id
@@ -212,6 +231,11 @@ func (l *ledger) takeBack(c *change, at int64) {
 	}
 	if c.only.Flag != 0 {
 		l.m.Flags[c.only.Flag-1].Until = at
+	}
+	for i := range l.Changes {
+		if layer := &l.Changes[i]; layer.Origin == c.id && layer.Only.Release == 0 {
+			layer.Until = at
+		}
 	}
 }
 

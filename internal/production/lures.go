@@ -8,6 +8,9 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
+// A lure makes an innocent change that looks guilty of a trouble, or nil if it has no place.
+type lure func(t *trouble, about subject) *change
+
 // addLures gives every trouble, the cause and its rivals alike, innocent changes about the
 // mechanism that fails.
 func (p *plan) addLures() {
@@ -18,107 +21,146 @@ func (p *plan) addLures() {
 		if t.sort == sortCleared {
 			continue
 		}
-		for _, node := range p.suspectsOf(t) {
-			about := subject{scenario.NodeSite(node), t.kind.Theme}
-			if node == t.Node {
-				about.Site = t.Site
-			}
+		for _, about := range p.suspectsOf(t) {
 			if p.level == scenario.Hard || p.d.Chance(0.5) {
-				p.keepLure(p.partialLure(t, about))
+				p.addLure(t, about, p.undoneLure, p.undoneLure, p.lateLure, p.lateLure, p.partialLure)
 			}
-			p.keepLure(p.timedLure(t, about))
+			if p.d.Chance(0.4) {
+				p.addLure(t, about, p.earlyLure, p.partialLure)
+			}
 		}
-		p.keepLure(p.bystanderLure(t))
 	}
 }
 
-func (p *plan) keepLure(c *change) {
-	if c != nil {
-		p.lures = append(p.lures, c)
+// addLure tries some sorts of lure in a random order, until one has a place.
+func (p *plan) addLure(t *trouble, about subject, sorts ...lure) {
+	for _, sort := range scenario.Shuffled(p.d, sorts) {
+		if c := sort(t, about); c != nil {
+			p.lures = append(p.lures, c)
+			return
+		}
 	}
 }
 
-// maxSuspects bounds the victims that get lures, since a host has dozens.
+// maxSuspects bounds the nodes that get lures, since a host has dozens of victims.
 const maxSuspects = 3
 
-// suspectsOf returns a trouble's roots, and some of the nodes where it is felt.
-func (p *plan) suspectsOf(t *trouble) []int32 {
-	nodes := t.roots(p.m)
+// suspectsOf returns a trouble's roots, then nodes where it is felt, then a caller of one.
+// A root's changes are about the trouble's mechanism, and the others' about its symptom.
+func (p *plan) suspectsOf(t *trouble) []subject {
+	nodes := slices.Compact(t.roots(p.m))
+	var callers []int32
 	for _, node := range scenario.Shuffled(p.d, t.involved(p.m)) {
-		if len(nodes) < maxSuspects && !slices.Contains(nodes, node) {
+		if !slices.Contains(nodes, node) && (!t.isCause() || p.page.passes(p.m, node)) {
 			nodes = append(nodes, node)
 		}
+		callers = append(callers, p.m.Callers(node)...)
 	}
-	return slices.Compact(nodes)
+	for _, node := range scenario.Shuffled(p.d, callers) {
+		if !p.isInvolved(node) && (!t.isCause() || p.page.passes(p.m, node)) {
+			nodes = append(nodes, node)
+			break
+		}
+	}
+	var suspects []subject
+	for _, node := range nodes[:min(len(nodes), maxSuspects)] {
+		about := subject{scenario.NodeSite(node), t.kind.Theme}
+		switch {
+		case node == t.Node:
+			about.Site = t.Site
+		case t.kind.Travels == string(schema.ByData) && t.kind.Felt == scenario.FeltAsErrors:
+			about.theme = "errors"
+		case t.kind.Travels == string(schema.ByData), t.kind.Travels == string(schema.ByContention):
+			about.theme = "speed"
+		}
+		suspects = append(suspects, about)
+	}
+	return suspects
 }
 
-// partialLure starts a flag or a canary just as the trouble does, where comparing its two
-// sides can clear it.
+// partialLure starts a rollout, a canary or a flag just before the trouble, where comparing
+// its two sides can clear it.
 func (p *plan) partialLure(t *trouble, about subject) *change {
-	at := t.start + p.d.Seconds(-70, 20)
+	at := t.start - p.d.Seconds(2, 15)
 	n := &p.m.Nodes[about.Node]
-	// One side's load can slow the other, and nothing shows the sides of a node that the
-	// paged requests seldom pass.
-	comparable := t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad)
-	passed := t != p.cause() || !p.page.isTopic() && p.page.awaited.through(p.m, scenario.NodeSite(about.Node)) > 0.9
-	isRoot := slices.Contains(t.roots(p.m), about.Node)
-	onAllPods := isRoot && t.kind.Scope != "instance" && !t.accumulates &&
-		t.kind.Family != scenario.TriggerGone && t.kind.Family != scenario.Platform
-	switch {
-	case n.Kind != schema.Service || !passed:
+	// Nothing shows the sides of a node that the paged requests seldom pass.
+	passed := !t.isCause() || p.page.awaited.through(p.m, scenario.NodeSite(about.Node)) > 0.5
+	// One side's load can slow the other.
+	loads := slices.Contains(t.roots(p.m), about.Node) && travelsAsLoad(t.kind)
+	if n.Kind != schema.Service || !passed || loads {
 		return nil
-	case onAllPods && t.kind.Travels == "" && p.mayRelease(about.Node, at, true) && (!comparable || p.d.Chance(0.5)):
-		return p.release(about, at, true)
-	case comparable:
-		return p.flag(about, at, scenario.Pick(p.d, flagShares))
+	}
+	flagHasSides := t.kind.Felt != scenario.FeltAsSaturation && !p.page.isTopic()
+	how := scenario.Pick(p.d, []rollout{gradual, gradual, gradual, canary})
+	releaseHasSides := n.Count-n.Spare > 1 && !p.keepsPods(about.Node, at) && p.mayRelease(about.Node, at, how == canary)
+	switch {
+	case releaseHasSides && (!flagHasSides || p.d.Chance(0.4)):
+		return p.release(about, at, how)
+	case flagHasSides:
+		return p.flag(about, at, p.cohortNear(t))
 	}
 	return nil
 }
 
-// timedLure makes a whole change some minutes before a trouble, or soon after its start.
-func (p *plan) timedLure(t *trouble, about subject) *change {
-	at := t.start - p.d.Seconds(330, 780)
-	if !t.kind.Fuse.Given() && p.d.Chance(0.35) {
-		at = t.start + p.d.Seconds(95, 130)
-	}
-	if !p.isClearable(about.Node, at) {
-		return nil
-	}
-	c := p.harmlessChange(about, at)
-	// A responder tries taking it back.
-	if c != nil && c.kind == schema.EventDeployment && at < t.start && !t.accumulates && p.d.Chance(0.3) {
-		if back := t.start + p.d.Seconds(150, 200); p.mayRelease(c.node, back, false) {
-			p.takeBack(c, back)
-		}
+// undoneLure makes a whole change just before the trouble. A responder takes it back, and
+// the trouble goes on.
+func (p *plan) undoneLure(t *trouble, about subject) *change {
+	c := p.wholeChange(t, about, t.start-p.d.Seconds(2, 15))
+	if c != nil {
+		p.takeBack(c, t.start+p.d.Seconds(80, 115))
 	}
 	return c
 }
 
-// bystanderLure makes a whole change just before a trouble, at a node next to it.
-func (p *plan) bystanderLure(t *trouble) *change {
-	var near []int32
-	for _, node := range t.involved(p.m) {
-		near = append(near, p.m.Callers(node)...)
-	}
-	for _, node := range scenario.Shuffled(p.d, near) {
-		at := t.start - p.d.Seconds(5, 60)
-		if p.m.Nodes[node].Kind == schema.Service && !p.isInvolved(node) {
-			return p.harmlessChange(subject{scenario.NodeSite(node), t.kind.Theme}, at)
+// lateLure makes a whole change once the trouble has begun, and mostly before the page.
+func (p *plan) lateLure(t *trouble, about subject) *change {
+	return p.wholeChange(t, about, t.start+p.d.Seconds(20, 45))
+}
+
+// wholeChange cuts the limit of what a trouble uses up, or else changes the code for everyone.
+func (p *plan) wholeChange(t *trouble, about subject, at int64) *change {
+	n := &p.m.Nodes[about.Node]
+	if n.Kind != schema.Service || p.d.Chance(0.4) {
+		if c := p.cut(t, about.Node, at); c != nil {
+			return c
 		}
 	}
-	return nil
+	mayRelease := p.mayRelease(about.Node, at, false) && !p.keepsPods(about.Node, at)
+	switch {
+	case n.Kind == schema.Database:
+		return p.operation(schema.EventMigration, about, at)
+	case n.Kind != schema.Service:
+		return nil
+	case about.theme == "network" && p.d.Chance(0.4):
+		return p.operation(schema.EventPolicy, about, at)
+	case mayRelease && p.d.Chance(0.6):
+		return p.release(about, at, quick)
+	}
+	return p.flag(about, at, everyone)
 }
+
+// earlyLure makes a change some minutes before a trouble.
+func (p *plan) earlyLure(t *trouble, about subject) *change {
+	at := t.start - p.d.Seconds(480, 900)
+	if !p.isClearable(about.Node, at) {
+		return nil
+	}
+	return p.harmlessChange(about, at)
+}
+
+// settled is how long before a trouble a rollout must start for its time to clear it.
+const settled = (longestRollout+20)*sim.Second + 4*sim.Minute
 
 // isClearable reports whether the time alone could clear a whole change to a node. On the
 // nodes of a trouble, that takes some distance from its start and from its own change.
 func (p *plan) isClearable(node int32, at int64) bool {
 	for _, t := range p.troubles {
-		if !slices.Contains(t.involved(p.m), node) && (t != p.cause() || node != p.page.node) {
+		if !slices.Contains(t.involved(p.m), node) && (!t.isCause() || node != p.page.node) {
 			continue
 		}
 		margin := (t.start - t.lit) / 2
-		nearStart := t.start-5*sim.Minute-min(margin, 2*sim.Minute) < at && at < t.start+90*sim.Second
-		nearLit := t.lit-margin-5*sim.Minute < at && at < t.lit+margin
+		nearStart := t.start-settled-min(margin, 2*sim.Minute) < at && at < t.start+sim.Minute
+		nearLit := t.lit-margin-settled < at && at < t.lit+margin
 		if nearStart || nearLit {
 			return false
 		}
@@ -126,11 +168,12 @@ func (p *plan) isClearable(node int32, at int64) bool {
 	return true
 }
 
-// keepsPods reports whether a node's pods must stay: because they are gathering something,
-// or because a trouble starts just then in what they call.
+// keepsPods reports whether a trouble needs the pods that a node has at a time: because
+// they are gathering something, or because it is a trouble of just those pods.
 func (p *plan) keepsPods(node int32, at int64) bool {
 	return slices.ContainsFunc(p.troubles, func(t *trouble) bool {
-		nearStart := t.start-5*sim.Minute < at && at < t.start+sim.Minute
-		return t.accumulates && t.Node == node && at > t.lit-5*sim.Minute || nearStart && t.calledBy(p.m, node)
+		k := t.kind
+		ofPods := t.accumulates || k.Scope == "instance" || k.Family == scenario.TriggerGone || k.Family == scenario.Platform
+		return ofPods && slices.Contains(t.roots(p.m), node) && at > t.lit-settled
 	})
 }

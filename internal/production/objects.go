@@ -100,7 +100,10 @@ func (c *cluster) addNode(node int32, listed []*change) {
 		state := fields{"revision": strconv.Itoa(revision + 1), "version": r.Version}
 		at := int64(always)
 		if revision > 0 {
-			state["change"], at = r.Origin, r.At
+			at = r.At
+		}
+		if slices.ContainsFunc(listed, func(c *change) bool { return c.id == r.Origin }) {
+			state["change"] = r.Origin
 		}
 		c.set(node, "ReplicaSet", n.Name+"-"+r.Hash, at, state)
 	}

@@ -19,7 +19,9 @@ type plan struct {
 	page objective
 	// onset is when the cause is meant to be felt. The reference window ends at calm.
 	onset, calm int64
-	// troubles starts with the cause.
+	// lastsUntil is when a rival that harms the paged objective too has ended, if there is one.
+	lastsUntil int64
+	// troubles starts with the causes.
 	troubles []*trouble
 	// lures are the innocent changes that were made to look guilty.
 	lures []*change
@@ -36,7 +38,12 @@ func (c *Catalogue) newPlan(sys *scenario.System, level string, seed uint64) *pl
 	}
 }
 
+// cause is the first one, which gives the case its family.
 func (p *plan) cause() *trouble { return p.troubles[0] }
+
+func (p *plan) causes() []*trouble {
+	return slices.DeleteFunc(slices.Clone(p.troubles), func(t *trouble) bool { return !t.isCause() })
+}
 
 func (p *plan) draw(k *scenario.Kind) error {
 	cause, page, found := p.placeCause(k)
@@ -45,6 +52,7 @@ func (p *plan) draw(k *scenario.Kind) error {
 	}
 	p.page = page
 	p.addTrouble(cause, "", p.onset)
+	p.addOverlap()
 	p.addEarlierTrouble()
 	for _, sort := range p.drawSorts() {
 		p.addRival(sort)

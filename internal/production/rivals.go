@@ -10,12 +10,13 @@ import (
 
 // The sorts of rival.
 const (
-	sortClose     = "close"
-	sortChronic   = "chronic"
-	sortElsewhere = "elsewhere"
-	sortLater     = "later"
-	sortCleared   = "cleared"
-	sortInnocent  = "innocent_change"
+	sortClose       = "close"
+	sortChronic     = "chronic"
+	sortElsewhere   = "elsewhere"
+	sortLater       = "later"
+	sortOverlapping = "overlapping"
+	sortCleared     = "cleared"
+	sortInnocent    = "innocent_change"
 )
 
 func (p *plan) drawSorts() []string {
@@ -134,7 +135,8 @@ func (p *plan) carriers() []*journey {
 
 // isTaken reports whether a trouble at a node could not be told from the others.
 func (p *plan) isTaken(node int32) bool {
-	beforeCause := p.cause().calledBy(p.m, node) && p.page.passes(p.m, node)
+	beforeCause := p.page.passes(p.m, node) &&
+		slices.ContainsFunc(p.causes(), func(t *trouble) bool { return t.calledBy(p.m, node) })
 	underCause := slices.ContainsFunc(p.cause().involved(p.m), func(tenant int32) bool {
 		return slices.Contains(hostsOf(p.m, &p.m.Nodes[tenant]), node)
 	})

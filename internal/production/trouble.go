@@ -53,11 +53,13 @@ func (c *candidate) calledBy(m *sim.Model, node int32) bool {
 type trouble struct {
 	candidate
 	fault *scenario.Fault
-	// sort is a rival's, and empty for the cause.
+	// sort is a rival's, and empty for a cause.
 	sort string
 	// start is when it is meant to be felt, and lit when its first change is made.
 	start, lit int64
 	parts      []part
+	// slice is the requests that it harms.
+	slice sim.Traits
 	// accumulates is set if a new pod would be rid of what it has done so far.
 	accumulates bool
 }
@@ -70,6 +72,8 @@ type part struct {
 	change *change
 }
 
+func (t *trouble) isCause() bool { return t.sort == "" }
+
 func (t *trouble) brought(c *change) bool {
 	return slices.ContainsFunc(t.parts, func(p part) bool { return p.change == c })
 }
@@ -77,7 +81,7 @@ func (t *trouble) brought(c *change) bool {
 // addTrouble makes a candidate happen.
 func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
 	k, d := c.kind, p.d
-	t := &trouble{candidate: c, sort: sort, start: start}
+	t := &trouble{candidate: c, sort: sort, start: start, slice: p.drawSlice(k)}
 	t.fault = scenario.Place(k, scenario.Placement{System: p.sys, Site: c.Site, Model: p.m}, d)
 	t.lit = start - int64(k.Fuse.Draw(d))*sim.Second
 	p.troubles = append(p.troubles, t)
@@ -141,7 +145,6 @@ func (p *plan) addPeak(j *journey, at int64, factor float64) {
 // addPart draws some of a trouble's changes, and the listed change that brings them.
 func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias []string, at int64) {
 	var layers []sim.Change
-	slice := p.drawSlice(t.kind)
 	for _, c := range changes {
 		layer := t.fault.Timed(c, at, p.d)
 		t.accumulates = t.accumulates || c.Param.Def().Accumulates
@@ -156,7 +159,7 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 			layer.CureOn = [2]int32{node, node}
 		}
 		if isSliceable(layer) {
-			layer.Only.Traits = slice
+			layer.Only.Traits = t.slice
 		}
 		layers = append(layers, layer)
 	}
@@ -167,9 +170,12 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 		made.origin = made.change.id
 	}
 	var undone int64
-	if t.kind.Undone.Given() && made.change != nil {
+	switch {
+	case t.sort == sortOverlapping:
+		undone = at + p.d.Seconds(110, 150)
+		p.lastsUntil = undone
+	case t.kind.Undone.Given() && made.change != nil:
 		undone = at + int64(t.kind.Undone.Draw(p.d))*sim.Second
-		p.takeBack(made.change, undone)
 	}
 	for i := range layers {
 		layer := &layers[i]
@@ -179,7 +185,7 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 			// No restart or failover is rid of what a change brings: only undoing it is.
 			layer.Cure = ""
 		}
-		if undone != 0 && layer.Only.Release == 0 {
+		if undone != 0 && made.change == nil {
 			layer.Until = undone
 		}
 	}
@@ -188,25 +194,24 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 	}
 	p.Changes = append(p.Changes, layers...)
 	t.parts = append(t.parts, made)
+	if undone != 0 && made.change != nil {
+		p.takeBack(made.change, undone)
+	}
 }
 
 func isSliceable(layer sim.Change) bool {
 	return layer.Target.Scope&(sim.OnOp|sim.OnLink) != 0 && isPerCall(layer.Param)
 }
 
-// drawSlice picks any value of the kind's trait but the commonest.
+// drawSlice picks the requests that a kind harms.
 func (p *plan) drawSlice(k *scenario.Kind) (traits sim.Traits) {
 	trait := slices.Index(scenario.SliceTraits, k.Slice)
 	switch {
 	case trait < 0:
 	case k.Family == scenario.NoFault:
 		traits[trait] = syntheticTenant(p.m)
-	case sim.Trait(trait) == sim.Tenant:
-		traits[trait] = uint8(p.d.Between(2, int64(syntheticTenant(p.m))-1))
-	case sim.Trait(trait) == sim.Zone:
-		traits[trait] = uint8(1 + p.d.Below(len(p.m.Audience[trait])))
 	default:
-		traits[trait] = uint8(len(p.m.Audience[trait]))
+		traits = p.drawTraits(sim.Trait(trait))
 	}
 	return traits
 }
@@ -239,6 +244,9 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 		return schema.EventJob
 	}
 	via := scenario.Pick(p.d, possible)
+	if p.level == scenario.Hard && p.hasSides(t) && slices.Contains(possible, schema.EventFlag) && p.d.Chance(0.4) {
+		return schema.EventFlag
+	}
 	if via == viaSetting && layers[0].Param == sim.Indexed {
 		return schema.EventMigration
 	}
@@ -247,7 +255,14 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 
 // dormant is the share of partial changes that were made well before their code met the
 // data that breaks it. Comparing their two sides is then what shows them.
-const dormant = 0.4
+const dormant = 0.7
+
+// hasSides reports whether a trouble harms just the requests that meet its change, so that
+// the two sides of a partial one differ.
+func (p *plan) hasSides(t *trouble) bool {
+	return t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad) &&
+		!t.kind.Fuse.Given() && !p.page.isTopic()
+}
 
 // bring lists the change that some layers come with, if any.
 func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at int64) *change {
@@ -255,11 +270,9 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 	if node != t.Node {
 		about.Site = scenario.NodeSite(node)
 	}
-	// The two sides of a partial change differ only if it harms just the requests that meet it.
-	hasSides := t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad) &&
-		!t.kind.Fuse.Given() && !p.page.isTopic()
+	hasSides := p.hasSides(t)
 	earlier := at - p.d.Seconds(2, 8)
-	if hasSides && p.d.Chance(dormant) {
+	if hasSides && p.level != scenario.Easy && p.d.Chance(dormant) {
 		earlier = at - p.d.Seconds(300, 2400)
 	}
 	switch via {
@@ -270,26 +283,31 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 	case viaAlertRule:
 		return p.add(schema.EventSetting, about, at, blurb{Title: "Tighten the objective of {op}"})
 	case schema.EventDeployment:
-		return p.release(about, at, false)
+		// These need every pod to have it by a certain time.
+		if t.kind.Undone.Given() || t.kind.Fuse.Given() && t.start-t.lit < 5*sim.Minute {
+			return p.release(about, at, quick)
+		}
+		return p.release(about, at, gradual)
 	case schema.EventCanary:
 		if !p.mayRelease(node, earlier, true) {
 			earlier = at
 		}
-		return p.release(about, earlier, true)
+		return p.release(about, earlier, canary)
 	case schema.EventFlag:
 		if hasSides && !slices.ContainsFunc(layers, func(l sim.Change) bool { return !isSliceable(l) }) {
-			return p.flag(about, earlier, scenario.Pick(p.d, flagShares))
+			to := p.drawCohort()
+			if t.slice != (sim.Traits{}) {
+				to.traits = sim.Traits{}
+			}
+			return p.flag(about, earlier, to)
 		}
-		return p.flag(about, at-p.d.Seconds(2, 8), 100)
+		return p.flag(about, at-p.d.Seconds(2, 8), everyone)
 	}
 	if t.kind.Family == scenario.NoFault {
 		return p.add(via, about, at, scenario.Pick(p.d, p.texts.LoadTest))
 	}
 	return p.operation(via, about, at-p.d.Seconds(2, 10))
 }
-
-// flagShares are the percentages at which a flag has two sides.
-var flagShares = []int64{40, 50, 50, 60}
 
 func editsOf(f *scenario.Fault, layers []sim.Change) []edit {
 	var edits []edit

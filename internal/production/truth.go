@@ -20,11 +20,17 @@ func (a *attempt) newTruth() *schema.Truth {
 		}
 		return truth
 	}
-	truth.Onset, truth.Fix = a.m.Clock(min(a.onset, a.pagedAt()-sim.Minute/2)), a.fix()
-	for _, part := range slices.Backward(cause.parts) {
-		truth.RootCauses = append(truth.RootCauses, cause.cause(a.m, part))
+	truth.Onset = a.m.Clock(min(a.onset, a.pagedAt()-sim.Minute/2))
+	for _, t := range a.causes() {
+		for _, part := range slices.Backward(t.parts) {
+			truth.RootCauses = append(truth.RootCauses, t.cause(a.m, part))
+		}
+		truth.Fix = append(truth.Fix, a.fix(t)...)
+		if t != cause {
+			truth.Scenario += "+" + t.kind.Name
+		}
 	}
-	if len(truth.RootCauses) > 1 {
+	if len(cause.parts) > 1 {
 		truth.AlsoAccepted = [][]schema.RootCause{truth.RootCauses[:1:1], truth.RootCauses[1:]}
 	}
 	return truth
@@ -35,7 +41,7 @@ func (a *attempt) newTruth() *schema.Truth {
 func (a *attempt) rivals() []schema.Rival {
 	var rivals []schema.Rival
 	isListed := func(c *change) bool { return c.at <= a.faulty.Now() }
-	for _, t := range a.troubles[1:] {
+	for _, t := range a.troubles[len(a.causes()):] {
 		for _, part := range t.parts {
 			as := t.cause(a.m, part)
 			if part.change == nil || isListed(part.change) {
@@ -44,7 +50,8 @@ func (a *attempt) rivals() []schema.Rival {
 		}
 	}
 	for _, c := range a.listed {
-		tempts := slices.Contains(a.lures, c) || slices.Contains(a.cause().involved(a.m), c.node)
+		involves := func(t *trouble) bool { return slices.Contains(t.involved(a.m), c.node) }
+		tempts := slices.Contains(a.lures, c) || slices.ContainsFunc(a.causes(), involves)
 		// The undoing of a change is part of that change's story.
 		if tempts && !a.isPartOfTrouble(c) && isListed(c) && c.kind != schema.EventRollback {
 			rivals = append(rivals, schema.Rival{Node: a.m.Nodes[c.node].Name, Change: c.id, Sort: sortInnocent})
@@ -53,9 +60,8 @@ func (a *attempt) rivals() []schema.Rival {
 	return rivals
 }
 
-// fix undoes the cause's change, and mends what that leaves behind.
-func (a *attempt) fix() []schema.Action {
-	t := a.cause()
+// fix undoes a cause's change, and mends what that leaves behind.
+func (a *attempt) fix(t *trouble) []schema.Action {
 	last := t.parts[len(t.parts)-1]
 	node := a.m.Nodes[last.node].Name
 	if last.change == nil || t.kind.Undone.Given() {

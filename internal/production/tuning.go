@@ -44,14 +44,55 @@ func (p *plan) tune(node int32, at int64, theme string) *change {
 	if before == after {
 		return nil
 	}
+	return p.set(node, at, chosen.param, before, after)
+}
+
+// set lists and makes a change of one setting.
+func (p *plan) set(node int32, at int64, param sim.Param, before, after int64) *change {
 	target := wholeNode(node)
-	p.tuned[sim.Setting{Target: target, Param: chosen.param}] = true
-	c := p.settings(node, at, []edit{{chosen.param.Def().Name, float64(before), float64(after)}})
+	p.tuned[sim.Setting{Target: target, Param: param}] = true
+	c := p.settings(node, at, []edit{{param.Def().Name, float64(before), float64(after)}})
 	p.Changes = append(p.Changes,
-		sim.Change{Target: target, Param: chosen.param, Value: before, At: always},
-		sim.Change{Target: target, Param: chosen.param, Value: after, At: at + 3*sim.Second, Origin: c.id},
+		sim.Change{Target: target, Param: param, Value: before, At: always},
+		sim.Change{Target: target, Param: param, Value: after, At: at + 3*sim.Second, Origin: c.id},
 	)
 	return c
+}
+
+// limits are, by theme, the settings that bound what a trouble uses up.
+var limits = map[string][]sim.Param{
+	"connections": {sim.PoolSize, sim.MaxWorkers},
+	"memory":      {sim.MemoryLimit},
+	"cache":       {sim.MaxMemory, sim.CPULimit},
+	"disk":        {sim.IOPSLimit},
+	"calls":       {sim.RateLimit, sim.Timeout},
+	"network":     {sim.Timeout},
+	"speed":       {sim.CPULimit, sim.Consumers},
+	"capacity":    {sim.CPULimit},
+	"query":       {sim.CPULimit, sim.PoolSize},
+	"payload":     {sim.CPULimit},
+}
+
+// cut lowers a limit that a trouble runs into, to a value that healthy traffic still fits
+// under. It returns nil if the node has no such limit left.
+func (p *plan) cut(t *trouble, node int32, at int64) *change {
+	n := &p.m.Nodes[node]
+	for _, param := range limits[t.kind.Theme] {
+		healthy := n.Params[param]
+		if healthy == 0 || !slices.Contains(n.Settings, param) || p.isChanged(node, param) {
+			continue
+		}
+		room := max(snug[param], 1.5)
+		after := scenario.TwoDigits(int64(max(p.critical(node, param)*room, float64(healthy)*p.d.Uniform(0.4, 0.75))))
+		if after > 0 && after < healthy*9/10 {
+			return p.set(node, at, param, healthy, after)
+		}
+	}
+	return nil
+}
+
+func (p *plan) isChanged(node int32, param sim.Param) bool {
+	return slices.ContainsFunc(p.Changes, func(c sim.Change) bool { return c.Target == wholeNode(node) && c.Param == param })
 }
 
 // drawValues cuts a setting to just above what its node needs, or else moves it to its

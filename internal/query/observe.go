@@ -43,6 +43,10 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	alerts := matchAlerts(b, schema.Query{})
 	obs.Alerts = nearestAlerts(b, alerts)
 	others := slices.DeleteFunc(slices.Clone(obs.Alerts), b.IsPage)
+	// A history has more alerts than fit, and its oldest matter least.
+	if b.Format >= 2 {
+		slices.Reverse(others)
+	}
 	out.section(fmt.Sprintf("Other alerts (%d)", len(alerts)-1), each(others, describeAlert), 1200)
 	topology, budget := describeTopology(b, nodes)
 	out.section(fmt.Sprintf("Nodes (%d)", len(nodes)), topology, budget)

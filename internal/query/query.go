@@ -9,6 +9,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rcabench/rcabench/internal/text"
@@ -62,6 +63,10 @@ func Answer(b *schema.Bundle, asked schema.Query) schema.Result {
 	}
 	if len(lines) == 0 {
 		lines = []string{"nothing matches"}
+		isOfNode := func(s schema.Series) bool { return s.Node == q.Node }
+		if q.Signal == schema.Metrics && q.Node != "" && !slices.ContainsFunc(b.Metrics, isOfNode) {
+			lines[0] += ": this node has no metrics"
+		}
 	}
 	var out sheet
 	out.line(heading(q))

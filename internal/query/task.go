@@ -33,7 +33,8 @@ func task(b *schema.Bundle) []string {
 	return []string{
 		"Find what started this page's trouble, even if it has since been undone. Other troubles and changes may have nothing to do with the page.",
 		"Answer with its node and, as `change`, the id of the listed change (ask for events) that set it off, or none. " +
-			"A guilty change is always listed, and many causes have none. Name further causes in the same way, and only if they too caused this page.",
+			"A guilty change is always listed, and many causes have none. " +
+			"Another trouble is a cause too if it began before the page and would have fired it alone: name it in the same way, and name no other.",
 		"- If a change hurts another node, name the change's target. With no change, name the source of the load or of the bad data.",
 		"- If two changes are harmless alone, name either or both.",
 		"- A daily peak, an old client, a routine job and autoscaling are conditions, and never the change. A listed job is not routine.",

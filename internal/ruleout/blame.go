@@ -17,7 +17,7 @@ type tracker struct {
 	involved  map[string]bool
 }
 
-// readTraces works out in what share of the harmed requests each node is involved.
+// readTraces works out which requests were harmed, and where.
 func (j *Judge) readTraces() {
 	var earlier []request
 	for _, r := range j.pagedRequests() {
@@ -29,30 +29,37 @@ func (j *Judge) readTraces() {
 		}
 	}
 	t := tracker{Judge: j, habit: newHabit(earlier), tolerated: toleratedSteps(j.requests)}
-	inHarmed, inOthers := map[string]float64{}, map[string]float64{}
-	var harmed, others float64
 	for i := range j.requests {
 		r := &j.requests[i]
 		t.involved = map[string]bool{}
 		r.harmed = t.follow(r.root)
-		for node := range t.involved {
-			if r.harmed {
-				inHarmed[node] += r.weight
-			} else {
-				inOthers[node] += r.weight
-			}
-		}
+		r.involved = t.involved
+	}
+	j.blame = blameOf(j.requests)
+	afterPage := func(r request) bool { return r.root.Start > j.b.Page.Time }
+	j.earlyBlame = blameOf(slices.DeleteFunc(slices.Clone(j.requests), afterPage))
+}
+
+// blameOf returns the share of the harmed requests in which each node is involved.
+func blameOf(requests []request) map[string]float64 {
+	inHarmed, inOthers := map[string]float64{}, map[string]float64{}
+	var harmed, others float64
+	for _, r := range requests {
+		in, all := inOthers, &others
 		if r.harmed {
-			harmed += r.weight
-		} else {
-			others += r.weight
+			in, all = inHarmed, &harmed
+		}
+		*all += r.weight
+		for node := range r.involved {
+			in[node] += r.weight
 		}
 	}
 	// What unharmed requests have too explains nothing.
-	j.blame = map[string]float64{}
+	blame := map[string]float64{}
 	for node, weight := range inHarmed {
-		j.blame[node] = weight/harmed - inOthers[node]/max(others, 1)
+		blame[node] = weight/harmed - inOthers[node]/max(others, 1)
 	}
+	return blame
 }
 
 // follow reports whether a request was harmed in the way that paged.
@@ -131,29 +138,34 @@ func (t *tracker) followFailure(s *span) {
 	}
 }
 
-// A delay is followed into a step that has this share of it.
-const followedShare = 0.4
+// A delay is followed into each step that has this share of it.
+const followedShare = 0.3
+
+func (t *tracker) excess(s *span) float64 { return float64(s.DurationUS) - t.took[s.call()] }
 
 func (t *tracker) followDelay(s *span) {
-	excess := func(s *span) float64 { return float64(s.DurationUS) - t.took[s.call()] }
-	var worst []*span
-	var most float64
+	followed := false
 	for _, group := range s.groups() {
-		if more := total(group) - t.spent[step{s.call(), group[0].call()}]; more > most {
-			worst, most = group, more
+		more := total(group) - t.spent[step{s.call(), group[0].call()}]
+		if more > 0 && more >= followedShare*t.excess(s) {
+			t.followStep(s, group, more)
+			followed = true
 		}
 	}
-	if worst == nil || most < followedShare*excess(s) {
+	if !followed {
 		t.stopAt(s)
-		return
 	}
-	longest := slices.MaxFunc(worst, func(a, b *span) int { return cmp.Compare(a.DurationUS, b.DurationUS) })
+}
+
+// followStep follows the calls that a span made to one callee, which took more than usual.
+func (t *tracker) followStep(s *span, calls []*span, more float64) {
+	longest := slices.MaxFunc(calls, func(a, b *span) int { return cmp.Compare(a.DurationUS, b.DurationUS) })
 	// It made more calls than usual, or made one that it seldom does.
-	if float64(excess(longest)*float64(len(worst))) < followedShare*most {
+	if float64(t.excess(longest)*float64(len(calls))) < followedShare*more {
 		t.stopAt(longest)
 		return
 	}
-	if len(worst) > 2 {
+	if len(calls) > 2 {
 		t.involved[s.Node] = true
 	}
 	t.followDelay(longest)

@@ -14,10 +14,13 @@ const (
 	tooLate = 45 * time.Second
 	// One that was done this long before the onset needs something to have followed it.
 	longBefore = 4 * time.Minute
-	// Each side of a partial change needs so many traces to be compared, and they are
-	// alike if the side without it has this part of the other's harm.
-	leastTraces = 10
-	alikeShare  = 0.6
+	// Requests must have been harmed this long before a change for their traces to clear it.
+	headStart = 15 * time.Second
+	// An undoing has taken effect after undoTakes, and must then be watched for watchedFor.
+	undoTakes, watchedFor = 20 * time.Second, 45 * time.Second
+	// A process keeps the effect of a change if this share of its memory is in use,
+	// and retries keep it overloaded if they are this share of a caller's calls to it.
+	stillFull, retrying = 0.75, 0.35
 )
 
 // Change tests a listed change. One that is not listed is not ruled out.
@@ -33,14 +36,11 @@ func (j *Judge) Change(id string) Verdict {
 	if e.Time > j.Onset().Add(tooLate) {
 		return verdict(BeganLater, "it was made %s after the trouble began", between(j.Onset(), e.Time))
 	}
-	with, without := j.sides(e)
-	if len(with) >= leastTraces && len(without) >= leastTraces {
-		// Where neither side is harmed, the harmed requests are those that never reached the node.
-		if harmedShare(without) < max(alikeShare*harmedShare(with), harmlessShare) {
-			return Verdict{}
-		}
-		return verdict(BothAlike, "%.0f%% of the requests that meet it are harmed, and %.0f%% of those that do not",
-			100*harmedShare(with), 100*harmedShare(without))
+	if v := cmp.Or(j.harmedBefore(e), j.undoneInVain(e)); v.RulesOut() {
+		return v
+	}
+	if v, compared := j.compareSides(e); compared {
+		return v
 	}
 	done := cmp.Or(e.End, e.Time)
 	if done < j.Onset().Add(-longBefore) && !j.followed(e) {
@@ -50,26 +50,66 @@ func (j *Judge) Change(id string) Verdict {
 	return Verdict{}
 }
 
-// sides splits the requests that pass a flag's or a canary's node by whether they met it.
-func (j *Judge) sides(e schema.Event) (with, without []request) {
-	flag := schema.KeyFlag + e.Details.Get(schema.DetailFlag)
-	node, _ := j.b.Topology.Node(e.Node)
-	isCanary := map[string]bool{}
-	for _, in := range node.Instances {
-		isCanary[in.Name] = in.Version == e.Details.Get(schema.DetailVersion)
+// during returns the requests that began in a window, less those harmed by something that
+// has nothing to do with a node.
+func (j *Judge) during(start, end schema.Time, node string) []request {
+	return slices.DeleteFunc(slices.Clone(j.requests), func(r request) bool {
+		return r.root.Start < start || r.root.Start >= end || r.harmed && j.isHarmedElsewhere(r, node)
+	})
+}
+
+// harmedBefore rules out a change if requests were already harmed, nearly as often as after it.
+func (j *Judge) harmedBefore(e schema.Event) Verdict {
+	// A request that began before the change may have met it later on.
+	before := slices.DeleteFunc(j.during(j.Onset(), e.Time, e.Node), func(r request) bool { return r.root.end() >= int64(e.Time) })
+	first := slices.IndexFunc(before, func(r request) bool { return r.harmed })
+	if first < 0 || before[first].root.Start > e.Time.Add(-headStart) {
+		return Verdict{}
 	}
-	isPartial := e.Kind == schema.EventCanary || e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
-	for _, r := range j.requests {
-		s := r.passes[e.Node]
-		switch {
-		case s == nil || s.Start < e.Time || !isPartial:
-		case s.Attributes[flag] == "on" || e.Kind == schema.EventCanary && isCanary[s.Instance]:
-			with = append(with, r)
-		default:
-			without = append(without, r)
+	if !alike(j.during(e.Time, j.since.End, e.Node), before[first:]) {
+		return Verdict{}
+	}
+	return verdict(BeganLater, "requests were harmed in the same way from %s before it was made", between(before[first].root.Start, e.Time))
+}
+
+// undoneInVain rules out a change if taking it back did not help, and it can have left
+// nothing behind.
+func (j *Judge) undoneInVain(e schema.Event) Verdict {
+	at := slices.IndexFunc(j.b.Events, func(other schema.Event) bool { return other.Details.Get(schema.DetailUndoes) == e.ID })
+	if at < 0 {
+		return Verdict{}
+	}
+	undone := j.b.Events[at].Time
+	after := schema.Window{Start: undone.Add(undoTakes), End: j.since.End}
+	if after.Start.Add(watchedFor) > after.End || j.mayLinger(e.Node, after) {
+		return Verdict{}
+	}
+	with, without := j.during(e.Time, undone, e.Node), j.during(after.Start, after.End, e.Node)
+	if !alike(with, without) {
+		return Verdict{}
+	}
+	return verdict(UndoneInVain, "%.0f%% of requests were harmed with it and %.0f%% once it was undone, with nothing left full or retrying",
+		100*harmedShare(with), 100*harmedShare(without))
+}
+
+// mayLinger reports whether a node is in a state that outlives what brought it there, or
+// has no metrics to say.
+func (j *Judge) mayLinger(node string, w schema.Window) bool {
+	for _, s := range j.series.of[node] {
+		isFull := s.Meaning.Measure == schema.MeasureMemory && s.Meaning.Statistic == schema.Share && meanIn(s, w) > stillFull
+		if isFull || s.Meaning.Measure == schema.MeasureOpenFiles && meanIn(s, w) > 2*grown*firstLevel(s) {
+			return true
 		}
 	}
-	return with, without
+	for caller, series := range j.series.of {
+		for _, s := range series {
+			callsIt := s.Meaning.Measure == schema.MeasureRequests && s.Labels[schema.KeyPeer] == node
+			if callsIt && j.retries(caller, node) > retrying*meanIn(s, w) {
+				return true
+			}
+		}
+	}
+	return len(j.series.of[node]) == 0 || j.atQueue() && j.paged.Meaning.Measure == schema.MeasureQueueAge
 }
 
 // followed reports whether something of a change's node that had nearly run out by the

@@ -25,6 +25,7 @@ const (
 	BeganLater      = "began_later"
 	BothAlike       = "both_alike"
 	NothingFollowed = "nothing_followed"
+	UndoneInVain    = "undone_in_vain"
 )
 
 // SyntheticTenant is the one whose requests come from tests, and not from users.
@@ -45,7 +46,7 @@ func verdict(test, format string, args ...any) Verdict {
 const (
 	// A node that is involved in this share of the harmed requests cannot be ruled out,
 	// and one in less than noticeableShare has no part in them.
-	suspectShare    = 0.25
+	suspectShare    = 0.2
 	noticeableShare = 0.05
 	// Users are unharmed if less than this share of their requests is.
 	harmlessShare = 0.015
@@ -62,10 +63,14 @@ type Judge struct {
 	// since runs from the onset to the end of the case.
 	since    schema.Window
 	requests []request
-	// blame is the share of the harmed requests in which each node is involved.
-	blame map[string]float64
-	// suspects are the nodes that cannot be ruled out.
-	suspects map[string]bool
+	// blame is the share of the harmed requests in which each node is involved, and
+	// earlyBlame of those until the page.
+	blame, earlyBlame map[string]float64
+	// suspects are the nodes that cannot be ruled out, and late those that harm requests
+	// only after the page.
+	suspects, late map[string]bool
+	// presses holds the suspects that put load on another.
+	presses map[string]bool
 }
 
 // New reads a bundle of the production suite.
@@ -130,6 +135,9 @@ func (j *Judge) usualHarm() float64 {
 func (j *Judge) Node(node, otherEnd string) Verdict {
 	if j.suspects[node] || j.suspects[otherEnd] {
 		return Verdict{}
+	}
+	if j.late[node] || j.late[otherEnd] {
+		return verdict(BeganLater, "it harms the paged requests too, but only after the page had fired")
 	}
 	share := max(j.blame[node], j.blame[otherEnd])
 	if share >= noticeableShare {

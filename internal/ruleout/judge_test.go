@@ -8,7 +8,7 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// The hand-made case lasts 20 minutes. Its trouble starts at minute 15, and pages at 16.
+// The hand-made case lasts 20 minutes. Its trouble starts at minute 15, and pages at 17.
 func minute(m float64) schema.Time {
 	return schema.Time(1e15).Add(time.Duration(m * float64(time.Minute)))
 }
@@ -33,6 +33,8 @@ type outcome struct {
 	// flagged requests meet the flag of cart.
 	flagged bool
 	tenant  string
+	// pod is the one of cart that serves it.
+	pod string
 }
 
 // shop has web call ads, whose failure it survives, and then cart and stock. Batch is on
@@ -41,7 +43,7 @@ func shop(outcomeOf func(n int) outcome) *schema.Bundle {
 	route := map[string]string{schema.KeyRoute: "GET /"}
 	b := &schema.Bundle{Case: schema.Case{
 		Format:    2,
-		Page:      schema.Alert{Time: minute(16), Node: "web", Name: "Errors", Metric: "errors", Labels: schema.PairsOf(route)},
+		Page:      schema.Alert{Time: minute(17), Node: "web", Name: "Errors", Metric: "errors", Labels: schema.PairsOf(route)},
 		Reference: schema.Window{Start: minute(0), End: minute(10)},
 		Incident:  schema.Window{Start: minute(10), End: minute(20)},
 	}}
@@ -75,6 +77,9 @@ func addTrace(b *schema.Bundle, at schema.Time, o outcome, adsFail bool) {
 		failed := callee == o.failsAt || callee == "ads" && adsFail
 		add("to"+callee, "root", "web", callee, failed)
 		server := add(callee, "to"+callee, callee, "", failed)
+		if callee == "cart" {
+			server.Instance = o.pod
+		}
 		if callee == "cart" && o.flagged {
 			server.Attributes = map[string]string{schema.KeyFlag + "new-cart": "on"}
 		}
@@ -108,7 +113,7 @@ func wantTest(t *testing.T, what string, got Verdict, want string) {
 
 func TestOnlyWhereRequestsAreHarmedStaysASuspect(t *testing.T) {
 	j := judgeOf(t, shop(func(n int) outcome {
-		if n == 3 || n == 4 || n == 5 {
+		if n == 3 || n == 44 || n == 85 {
 			return outcome{failsAt: "stock"}
 		}
 		return cartFails(n)
@@ -187,6 +192,58 @@ func TestAFlagIsRuledOutIfBothItsSidesFailAlike(t *testing.T) {
 		details := schema.PairsOf(map[string]string{schema.DetailFlag: "new-cart", schema.DetailPercent: "50"})
 		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventFlag, Time: minute(14.9), Details: details}}
 		wantTest(t, "the flag", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestAFlagThatMostlyReachesTheHarmedTenantIsRuledOutWithinIt(t *testing.T) {
+	// Of each ten requests, four are birch's, and three of those have the flag.
+	for want, failures := range map[string]int{BothAlike: 4, "": 3} {
+		b := shop(func(n int) outcome {
+			o := outcome{tenant: "elm", flagged: n%10 < 3}
+			if n%10 < 4 {
+				o.tenant = "birch"
+			}
+			if n%10 < failures {
+				o.failsAt = "cart"
+			}
+			return o
+		})
+		details := schema.PairsOf(map[string]string{schema.DetailFlag: "new-cart", schema.DetailPercent: "75"})
+		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventFlag, Time: minute(14.9), Details: details}}
+		wantTest(t, "the flag", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestARolloutIsRuledOutIfItsOldPodsFailToo(t *testing.T) {
+	for want, isNew := range map[string]func(n int) bool{
+		BothAlike: func(n int) bool { return n%20 < 10 },
+		"":        func(n int) bool { return n%10 < 5 },
+	} {
+		b := shop(func(n int) outcome {
+			o := outcome{failsAt: cartFails(n).failsAt, pod: "old"}
+			if isNew(n) {
+				o.pod = "new"
+			}
+			return o
+		})
+		b.Topology.Nodes[2].Instances = []schema.Instance{{Name: "old", Version: "1.0"}, {Name: "new", Version: "1.1"}}
+		details := schema.PairsOf(map[string]string{schema.DetailVersion: "1.1"})
+		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventDeployment, Time: minute(14.9), End: minute(18), Details: details}}
+		wantTest(t, "the rollout", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestASecondOriginIsRuledOutOnlyIfItBeganAfterThePage(t *testing.T) {
+	// The page fires between the requests 37 and 38.
+	for first, want := range map[int]string{0: "", 50: BeganLater} {
+		j := judgeOf(t, shop(func(n int) outcome {
+			if n >= first && n%10 >= 5 {
+				return outcome{failsAt: "stock"}
+			}
+			return cartFails(n)
+		}))
+		wantTest(t, "stock, with most of the failures", j.Node("stock", ""), want)
+		wantTest(t, "cart", j.Node("cart", ""), "")
 	}
 }
 

@@ -27,35 +27,49 @@ const (
 // findSuspects starts from the nodes where requests are harmed, and adds those that put
 // load or data on them.
 func (j *Judge) findSuspects() {
-	j.suspects = map[string]bool{j.paged.Node: j.atQueue()}
+	early, late := map[string]bool{j.paged.Node: j.atQueue()}, map[string]bool{}
 	for node, share := range j.blame {
-		if share >= suspectShare {
-			j.suspects[node] = true
+		switch before := j.earlyBlame[node]; {
+		case before >= suspectShare && share >= noticeableShare, share >= suspectShare && before >= noticeableShare:
+			early[node] = true
+		case share >= suspectShare && len(j.earlyBlame) == 0:
+			// No trace shows how the trouble began.
+			early[node] = true
+		case share >= 2*noticeableShare && before < noticeableShare:
+			late[node] = true
 		}
 	}
-	for range pushes {
-		harmed := maps.Clone(j.suspects)
-		for _, n := range j.b.Topology.Nodes {
-			j.readCalls(n.Name, harmed)
-			if slices.ContainsFunc(j.series.about[n.Name], func(s schema.Series) bool { return harmed[s.Node] && j.hasGrown(s) }) {
-				j.suspects[n.Name] = true
-			}
-			if harmed[n.Name] {
-				j.readSurroundings(n)
-			}
-		}
-	}
+	j.presses = map[string]bool{}
+	j.late = j.spread(late)
+	j.suspects = j.spread(early)
 	// How it spreads the requests leaves no mark in any one of them.
 	j.suspects[j.paged.Node] = true
+}
+
+// spread adds to some nodes whatever presses on them.
+func (j *Judge) spread(found map[string]bool) map[string]bool {
+	for range pushes {
+		harmed := maps.Clone(found)
+		for _, n := range j.b.Topology.Nodes {
+			j.readCalls(n.Name, harmed, found)
+			if slices.ContainsFunc(j.series.about[n.Name], func(s schema.Series) bool { return harmed[s.Node] && j.hasGrown(s) }) {
+				found[n.Name], j.presses[n.Name] = true, true
+			}
+			if harmed[n.Name] {
+				j.readSurroundings(n, found)
+			}
+		}
+	}
+	return found
 }
 
 func (j *Judge) hasGrown(s schema.Series) bool { return meanIn(s, j.since) > grown*firstLevel(s) }
 
 // readCalls looks at each link from a caller that has a suspect at one end.
-func (j *Judge) readCalls(caller string, harmed map[string]bool) {
+func (j *Judge) readCalls(caller string, harmed, found map[string]bool) {
 	for _, s := range j.series.of[caller] {
 		callee := s.Labels[schema.KeyPeer]
-		if callee == "" || harmed[caller] == harmed[callee] {
+		if callee == "" || !harmed[caller] && !harmed[callee] {
 			continue
 		}
 		before, now := meanIn(s, j.b.Reference), meanIn(s, j.since)
@@ -67,15 +81,18 @@ func (j *Judge) readCalls(caller string, harmed map[string]bool) {
 			firstTries := now - j.retries(caller, callee)
 			usual := before * busier
 			pressed = harmed[callee] && (firstTries > amplified*usual || now > stormed*usual)
+			j.presses[caller] = j.presses[caller] || pressed
 		case schema.MeasureMisses:
 			pressed = harmed[caller] && now > before+missing
 		case schema.MeasurePayload:
 			pressed = harmed[callee] && now > (1+resized)*before
+			j.presses[caller] = j.presses[caller] || harmed[callee] && now > grown*before
 		case schema.MeasureReplySize:
 			pressed = harmed[caller] && now > grown*before
+			j.presses[callee] = j.presses[callee] || pressed
 		}
 		if pressed {
-			j.suspects[caller], j.suspects[callee] = true, true
+			found[caller], found[callee] = true, true
 		}
 	}
 }
@@ -91,13 +108,13 @@ func (j *Judge) retries(caller, callee string) float64 {
 }
 
 // readSurroundings looks at a suspect's hosts and resolvers.
-func (j *Judge) readSurroundings(n schema.Node) {
+func (j *Judge) readSurroundings(n schema.Node, found map[string]bool) {
 	for _, in := range n.Instances {
 		evicted := slices.ContainsFunc(j.b.Events, func(e schema.Event) bool {
 			return e.Instance == in.Name && e.Time > j.b.Reference.End && e.Details.Get(schema.DetailReason) == "Evicted"
 		})
 		if evicted || (in.End == 0 || in.End > j.since.Start) && j.isCrowded(in.Host) {
-			j.suspects[in.Host] = true
+			found[in.Host] = true
 		}
 	}
 	lookUps := j.series.whole(n.Name, schema.MeasureDNSTime)
@@ -105,7 +122,7 @@ func (j *Judge) readSurroundings(n schema.Node) {
 	for _, other := range j.b.Topology.Nodes {
 		onHost := slices.ContainsFunc(other.Instances, func(in schema.Instance) bool { return in.Host == n.Name })
 		if onHost && j.takesMore(other.Name) || slowLookUps && other.Software == "coredns" {
-			j.suspects[other.Name] = true
+			found[other.Name], j.presses[other.Name] = true, true
 		}
 	}
 }

@@ -39,19 +39,28 @@ type request struct {
 	// weight is how many it stands for.
 	weight float64
 	harmed bool
+	// involved holds the nodes at which it was harmed, or would seem to be.
+	involved map[string]bool
 	// passes holds a server's span for each node that it reached.
 	passes map[string]*span
 }
 
-func harmedShare(requests []request) float64 {
-	var harmed, all float64
+// harm is the weight of the harmed requests.
+func harm(requests []request) (harmed float64) {
 	for _, r := range requests {
-		all += r.weight
 		if r.harmed {
 			harmed += r.weight
 		}
 	}
-	return harmed / all
+	return harmed
+}
+
+func harmedShare(requests []request) float64 {
+	var all float64
+	for _, r := range requests {
+		all += r.weight
+	}
+	return harm(requests) / all
 }
 
 // pagedRequests returns users' requests of the paged route, or the paged queue's deliveries.

@@ -194,7 +194,7 @@ func (m *audience) annotate(r *spanRecord, set func(key, value string)) {
 	for i, f := range model.Flags {
 		if f.Name != "" && f.Node == model.Ops[step.Op].Node && f.At <= now {
 			state := "off"
-			if model.flagIsOn(int32(i+1), r.who.user, now) {
+			if model.flagIsOn(int32(i+1), r.who, now) {
 				state = "on"
 			}
 			set(schema.KeyFlag+f.Name, state)

@@ -52,8 +52,8 @@ func (m *expiry) admit(c *call) outcome {
 func (m *expiry) scrape(r *scraper, node int32) {
 	in := &m.s.instances[m.s.m.Nodes[node].First]
 	left := func(p Param) float64 {
-		// One that is renewed in good time has about nine tenths left.
-		fresh := 900 + m.s.wanderOf(in, p.purpose(), 5*Minute)/20
+		// One that is renewed in good time has most of its life left.
+		fresh := 800 + below(Mix(in.key, uint64(p)), 150)
 		return float64(fresh*max(million-in.p[p], 0)/million/10) / 100
 	}
 	r.put(certificateLeft, left(CertificateSpent))

@@ -10,7 +10,7 @@ import (
 const (
 	// A new process does half as much work again until it is this old.
 	warmsUpFor = 12 * Second
-	// undoGap is the Gap of a rollout that an operator takes back.
+	// undoGap is the Gap of a rollout that is taken back.
 	undoGap = 5 * Second
 )
 
@@ -74,7 +74,7 @@ func (m *rollouts) wanted(n *Node, place int32) (releases uint64) {
 	for number := 1; number < len(n.Releases); number++ {
 		r := &n.Releases[number]
 		arrived := now >= r.At+turn*r.Gap && (place == 0 || !r.Canary)
-		left := r.Until != 0 && now >= r.Until+turn*r.Gap
+		left := r.Until != 0 && now >= r.Until+turn*undoGap
 		for _, u := range m.undone {
 			left = left || u.origin == r.Origin && now >= u.at+turn*undoGap
 		}

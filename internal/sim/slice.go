@@ -40,20 +40,35 @@ type Flag struct {
 	// Percent is reached over Ramp from At, and drops to 0 at Until unless that is 0.
 	Percent         int64
 	At, Ramp, Until int64
+	// All flags share the same 100 buckets of users. This one fills them from First on.
+	First int64
+	// Traits limits it to some requests.
+	Traits Traits
+}
+
+// matches reports whether a request has each of the traits that is set.
+func (want Traits) matches(has Traits) bool {
+	for trait, value := range want {
+		if value != 0 && has[trait] != value {
+			return false
+		}
+	}
+	return true
 }
 
 // flagIsOn reports whether a user has a flag at a calendar time. Whoever has it keeps
 // it while the share rises.
-func (m *Model) flagIsOn(flag int32, user uint16, now int64) bool {
+func (m *Model) flagIsOn(flag int32, who requester, now int64) bool {
 	f := &m.Flags[flag-1]
-	if now < f.At || f.Until != 0 && now >= f.Until {
+	if now < f.At || f.Until != 0 && now >= f.Until || !f.Traits.matches(who.traits) {
 		return false
 	}
 	percent := f.Percent
 	if since := now - f.At; since < f.Ramp {
 		percent = percent * since / f.Ramp
 	}
-	return below(Mix(Mix(m.Seed, uint64(flag)<<32), uint64(user)), 100) < percent
+	bucket := below(Mix(Mix(m.Seed, 1<<32), uint64(who.user)), 100)
+	return (bucket+100-f.First)%100 < percent
 }
 
 // ofOp returns a parameter of the op that c calls, as it holds for c.
@@ -83,12 +98,10 @@ func (s *Sim) slicedValue(h *holder, p Param, who requester, instance int32) int
 }
 
 func (s *Sim) inSlice(only *Slice, who requester, instance int32) bool {
-	for trait, want := range only.Traits {
-		if want != 0 && who.traits[trait] != want {
-			return false
-		}
+	if !only.Traits.matches(who.traits) {
+		return false
 	}
-	if only.Flag != 0 && !s.m.flagIsOn(only.Flag, who.user, s.m.Calendar(s.now)) {
+	if only.Flag != 0 && !s.m.flagIsOn(only.Flag, who, s.m.Calendar(s.now)) {
 		return false
 	}
 	return only.Release == 0 || s.instances[instance].runs(only.Release)
