@@ -110,8 +110,8 @@ const leeway = 30 * time.Second
 // It refuses a range that is backwards, or that still lies wholly after the
 // recording, where an empty answer would pass for an outage.
 func (c *call) within(start, end time.Time, step time.Duration) time.Time {
-	lag := min(end.Sub(c.now), time.Since(c.opened))
-	if lag > leeway && !end.Before(start) {
+	lag := min(end.Sub(c.now), time.Since(c.opened)+skew)
+	if (lag > leeway || start.After(c.now.Add(skew))) && !end.Before(start) {
 		start = start.Add(-(lag + step - 1).Truncate(step))
 	}
 	switch {

@@ -223,6 +223,9 @@ func TestTheLastFiveMinutesStayThoseOfTheIncident(t *testing.T) {
 			c.get("/grafana/api/annotations", in(time.Millisecond, "from", "to")...),
 		}
 	}
+	// HolmesGPT turns its Loki tools off if it cannot ask for the last second.
+	rec.opened = time.Now().Add(-10 * time.Second)
+	c.get("/loki/api/v1/query_range", "query", `{job="x"}`, "start", "2026-01-05T09:09:54Z", "end", "2026-01-05T09:09:55Z")
 	prompt := ask(0)
 	for i, late := range ask(time.Hour) {
 		if late != prompt[i] || len(late) < 100 {
