@@ -25,7 +25,7 @@ func auditCommand() *cobra.Command {
 		Short: "Say whether a dataset is a fair test",
 		Long: `Audit shows how a dataset's cases are spread, how far their root causes lie from the
 page, whether their text gives the answer away, and how well rules of one line and a
-classifier do.`,
+classifier do, on the rows and through each door of the replay.`,
 		Example: `  rcabench audit incidents
   rcabench audit incidents --fit-on more-incidents
   rcabench audit incidents --format json`,
@@ -75,10 +75,11 @@ func printVerdict(out io.Writer, a *audit.Audit) {
 		return slices.MaxFunc(rules, func(x, y string) int { return cmp.Compare(accuracy[x], accuracy[y]) })
 	}
 	best, verdict := bestOf(a.Shortcuts), "Fair"
+	widest := slices.MaxFunc(audit.Doors(), func(x, y string) int { return cmp.Compare(a.Doors[x].Accuracy, a.Doors[y].Accuracy) })
 	switch {
 	case len(a.Leaks) > 0:
 		verdict = "Not fair, as it leaks"
-	case a.Shortcuts[best] > fairShortcut || a.Shortcuts[audit.Classifier] > fairClassifier:
+	case a.Shortcuts[best] > fairShortcut || max(a.Shortcuts[audit.Classifier], a.Doors[widest].Accuracy) > fairClassifier:
 		verdict = "Open to a shortcut"
 	}
 	fmt.Fprintf(out, "%s: the best rule, %s, gets %.0f%% of %s (a fair test allows %.0f%%).\n",
@@ -92,6 +93,7 @@ func printVerdict(out io.Writer, a *audit.Audit) {
 	}
 	fmt.Fprintf(out, "The classifier gets %.0f%% (a fair test allows %.0f%%), fitted on %d other cases. With more it may get more.\n",
 		100*a.Shortcuts[audit.Classifier], 100*fairClassifier, a.Classifier.FittedOn)
+	fmt.Fprintf(out, "Through one door of the replay it gets at most %.0f%%, from %s.\n", 100*a.Doors[widest].Accuracy, widest)
 }
 
 func printShortcuts(out io.Writer, a *audit.Audit) {
@@ -133,6 +135,19 @@ func printTells(out io.Writer, c *audit.Classification) {
 	table.print(out, "")
 }
 
+func printDoors(out io.Writer, a *audit.Audit) {
+	table := listing{columns: []string{"door of the replay", "classifier", "its main feature"}}
+	for _, name := range audit.Doors() {
+		door, feature := a.Doors[name], "none"
+		if len(door.Tells) > 0 {
+			feature = strings.TrimPrefix(door.Tells[0].Feature, name+" ")
+		}
+		table.add(name, fmt.Sprintf("%.2f", door.Accuracy), feature)
+	}
+	fmt.Fprintln(out)
+	table.print(out, "")
+}
+
 func printFamilies(out io.Writer, a *audit.Audit) {
 	table := listing{columns: []string{"family", "cases", "share", "classifier", "rejected draws"}}
 	for _, name := range slices.Sorted(maps.Keys(a.Families)) {
@@ -152,6 +167,7 @@ func printAudit(out io.Writer, a *audit.Audit) {
 	printShortcuts(out, a)
 	if a.Classifier != nil {
 		printTells(out, a.Classifier)
+		printDoors(out, a)
 	}
 	if len(a.Families) > 0 {
 		printFamilies(out, a)
@@ -164,6 +180,11 @@ func printAudit(out io.Writer, a *audit.Audit) {
 		if o := a.Obvious[level]; o != nil {
 			fmt.Fprintf(out, "%-18s%d of %d (%.0f%%): %d among the three loudest nodes, %d where failing traces end\n",
 				"Obvious, "+level, o.Either, o.Cases, 100*float64(o.Either)/float64(o.Cases), o.Loud, o.AtEnd)
+		}
+	}
+	for _, name := range audit.Doors() {
+		if n := a.Doors[name].Unread; n > 0 {
+			fmt.Fprintf(out, "%-18s%s of %s: past the replay's limits\n", "Not audited", name, text.Count(n, "case"))
 		}
 	}
 	if len(a.Leaks) == 0 {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/rcabench/rcabench/dataset"
+	"github.com/rcabench/rcabench/internal/replay"
 	"github.com/rcabench/rcabench/metrics"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -34,6 +35,8 @@ type Audit struct {
 	Solved map[string]float64 `json:"shortcuts_solved,omitempty"`
 	// Classifier is nil if the cases are too few to fit one.
 	Classifier *Classification `json:"classifier,omitempty"`
+	// Doors holds each of the [Doors].
+	Doors map[string]*Door `json:"doors"`
 	// Obvious counts the cases with a fault of each difficulty.
 	Obvious  map[string]*Obviousness `json:"obvious"`
 	Families map[string]*Family      `json:"families,omitempty"`
@@ -84,9 +87,11 @@ type auditor struct {
 	Options
 	run *schema.Results
 	// agents lists the run's agents for each shortcut, one for each reading.
-	agents     map[string][]string
-	classifier classifier
-	hasChanges bool
+	agents map[string][]string
+	// classifier reads a case's rows, and visitor what the replay shows of them.
+	classifier, visitor classifier
+	endpoint            *replay.Endpoint
+	hasChanges          bool
 }
 
 // New reads every case of a dataset, one at a time.
@@ -94,25 +99,34 @@ func New(ctx context.Context, d *dataset.Dataset, o Options) (*Audit, error) {
 	a := &auditor{
 		Audit: &Audit{
 			Cases: len(d.Cases), Balance: map[string]map[string]int{}, PathLengths: map[string]int{},
-			Obvious: map[string]*Obviousness{}, Families: map[string]*Family{},
+			Obvious: map[string]*Obviousness{}, Families: map[string]*Family{}, Doors: map[string]*Door{},
 		},
 		Options: o, run: &schema.Results{Conditions: []schema.Condition{{}}, Repeats: 1},
-		agents: map[string][]string{}, classifier: classifier{index: map[string]int{}},
+		agents: map[string][]string{}, classifier: classifier{index: map[string]int{}}, visitor: classifier{index: map[string]int{}},
+	}
+	for _, door := range Doors() {
+		a.Doors[door] = &Door{}
 	}
 	var err error
 	if a.run.Cases, err = recordsOf(d); err != nil {
 		return nil, err
 	}
-	others, err := a.otherExamples(ctx)
-	if err != nil {
+	if a.endpoint, err = replay.Listen(replay.Loopback); err != nil {
+		return nil, err
+	}
+	defer a.endpoint.Close()
+	if err := a.readOthers(ctx); err != nil {
 		return nil, err
 	}
 	finder, rules, spoke := newLeakFinder(a.run.Cases), shortcuts(), map[string]bool{bestConstant: true}
-	var examples []example
-	err = a.each(ctx, d, a.run.Cases, func(c schema.CaseRecord, v *survey) {
+	err = a.each(ctx, d, a.run.Cases, func(c schema.CaseRecord, v *survey, t *tour) {
 		a.count(v, c.Truth)
-		finder.add(c, v.Bundle)
-		examples = append(examples, a.classifier.example(v, c.Truth))
+		finder.add(c, v.Bundle, t)
+		a.classifier.add(v, profilesOf(v), c.Truth, true)
+		a.visitor.add(v, t.profiles(v), c.Truth, true)
+		for door := range t.unread {
+			a.Doors[door].Unread++
+		}
 		a.hasChanges = a.hasChanges || slices.ContainsFunc(v.Events, func(e schema.Event) bool { return e.ID != "" })
 		for _, s := range rules {
 			for i, r := range s.readings {
@@ -127,7 +141,7 @@ func New(ctx context.Context, d *dataset.Dataset, o Options) (*Audit, error) {
 	}
 	a.Leaks = finder.leaks(a.Cases)
 	a.Silent = slices.DeleteFunc(a.ShortcutNames(), func(name string) bool { return spoke[name] })
-	if err := a.classify(ctx, examples, others); err != nil {
+	if err := a.classify(ctx); err != nil {
 		return nil, err
 	}
 	return a.Audit, a.score()
@@ -150,13 +164,17 @@ func recordsOf(d *dataset.Dataset) ([]schema.CaseRecord, error) {
 	return records, nil
 }
 
-func (a *auditor) each(ctx context.Context, d *dataset.Dataset, cases []schema.CaseRecord, visit func(schema.CaseRecord, *survey)) error {
+func (a *auditor) each(ctx context.Context, d *dataset.Dataset, cases []schema.CaseRecord, visit func(schema.CaseRecord, *survey, *tour)) error {
 	for _, c := range cases {
 		b, err := d.Bundle(c.ID)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		visit(c, newSurvey(b))
+		t, err := takeTour(ctx, a.endpoint, b)
+		if err != nil {
+			return fmt.Errorf("replaying case %s: %w", c.ID, err)
+		}
+		visit(c, newSurvey(b), t)
 		if a.Progress != nil {
 			a.Progress()
 		}
@@ -164,13 +182,13 @@ func (a *auditor) each(ctx context.Context, d *dataset.Dataset, cases []schema.C
 	return nil
 }
 
-func (a *auditor) otherExamples(ctx context.Context) (examples []example, err error) {
+func (a *auditor) readOthers(ctx context.Context) error {
 	if a.FitOn == nil {
-		return nil, nil
+		return nil
 	}
 	cases, err := recordsOf(a.FitOn)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	audited := map[string]bool{}
 	for _, c := range a.run.Cases {
@@ -178,13 +196,13 @@ func (a *auditor) otherExamples(ctx context.Context) (examples []example, err er
 	}
 	for _, c := range cases {
 		if audited[c.Digest] {
-			return nil, fmt.Errorf("case %s is in both datasets, so the classifier would know its answer (want cases of another seed to fit on)", c.ID)
+			return fmt.Errorf("case %s is in both datasets, so the classifier would know its answer (want cases of another seed to fit on)", c.ID)
 		}
 	}
-	err = a.each(ctx, a.FitOn, cases, func(c schema.CaseRecord, v *survey) {
-		examples = append(examples, a.classifier.example(v, c.Truth))
+	return a.each(ctx, a.FitOn, cases, func(c schema.CaseRecord, v *survey, t *tour) {
+		a.classifier.add(v, profilesOf(v), c.Truth, false)
+		a.visitor.add(v, t.profiles(v), c.Truth, false)
 	})
-	return examples, err
 }
 
 func (a *auditor) record(shortcut string, reading int, c schema.CaseRecord, answer schema.Diagnosis) {
@@ -199,17 +217,23 @@ func (a *auditor) record(shortcut string, reading int, c schema.CaseRecord, answ
 	})
 }
 
-// classify records the answers of the classifier, and of one for each source alone.
-func (a *auditor) classify(ctx context.Context, examples, others []example) error {
-	if len(examples)+len(others) < FewestToFit {
+// classify records the answers of the classifier, and of one for each source or door alone.
+func (a *auditor) classify(ctx context.Context) error {
+	if len(a.classifier.examples)+len(a.classifier.others) < FewestToFit {
 		return nil
 	}
-	for _, source := range append([]string{""}, sources...) {
-		answers, learnt, err := a.classifier.answer(ctx, examples, others, source)
-		if err != nil {
-			return err
+	for _, source := range slices.Concat([]string{""}, sources, Doors()) {
+		c, door := &a.classifier, a.Doors[source]
+		if door != nil {
+			c = &a.visitor
 		}
-		if source == "" {
+		answers, learnt, err := c.answer(ctx, source)
+		switch {
+		case err != nil:
+			return err
+		case door != nil:
+			door.Tells = learnt.Tells
+		case source == "":
 			a.Classifier = &learnt
 		}
 		for i, answer := range answers {
@@ -309,6 +333,10 @@ func (a *auditor) score() error {
 		for _, source := range sources {
 			a.Classifier.BySource[source] = best(Classifier+source, "", accuracy)
 		}
+		for name, door := range a.Doors {
+			door.Accuracy = best(Classifier+name, "", accuracy)
+		}
+		a.Leaks = append(a.Leaks, a.listingLeaks()...)
 	}
 	return nil
 }

@@ -56,9 +56,19 @@ type classifier struct {
 	names []string
 	// sightings counts, for each feature, the cases that have it.
 	sightings []int
+	// examples are the audited cases, and others those that it only learns from.
+	examples, others []example
 }
 
-func (c *classifier) example(v *survey, t *schema.Truth) example {
+func (c *classifier) add(v *survey, all profiles, t *schema.Truth, audited bool) {
+	if e := c.example(v, all, t); audited {
+		c.examples = append(c.examples, e)
+	} else {
+		c.others = append(c.others, e)
+	}
+}
+
+func (c *classifier) example(v *survey, all profiles, t *schema.Truth) example {
 	var e example
 	seen := map[int]bool{}
 	add := func(p *profile, right bool, answer schema.Diagnosis) {
@@ -74,7 +84,6 @@ func (c *classifier) example(v *survey, t *schema.Truth) example {
 		}
 		e.choice, e.answers = append(e.choice, candidate), append(e.answers, answer)
 	}
-	all := profilesOf(v)
 	for _, n := range v.Topology.Nodes {
 		add(all[n.Name], accepts(t, n.Name), v.blame(n.Name))
 	}
@@ -108,9 +117,10 @@ func (c *classifier) narrowed(examples []example, source string) (choices []boos
 }
 
 // answer answers each example by a model that was fitted without it: on the examples
-// of the other folds, and on others.
-func (c *classifier) answer(ctx context.Context, examples, others []example, source string) ([]schema.Diagnosis, Classification, error) {
-	choices, names := c.narrowed(slices.Concat(examples, others), source)
+// of the other folds, and on the others.
+func (c *classifier) answer(ctx context.Context, source string) ([]schema.Diagnosis, Classification, error) {
+	examples := c.examples
+	choices, names := c.narrowed(slices.Concat(examples, c.others), source)
 	answers, gains := make([]schema.Diagnosis, len(examples)), make([]float64, len(names))
 	// Suites take their types and levels in turn, so a fold is a run of cases.
 	foldOf := func(i int) int { return i * folds / len(examples) }

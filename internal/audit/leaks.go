@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 // A leakFinder looks for the truth in what an agent is shown.
 type leakFinder struct {
 	labels map[string]*labelUse
+	forms  forms
 	// Of the cases with a fault: how many, and how many have each giveaway.
 	faulty, pageNamesRoot, rootListedFirst, rootListedLast, onsets int
 	// Of the guilty changes: how many, and how many have the lowest or the highest id of their case.
@@ -43,6 +45,7 @@ func folded(s string) string {
 
 func newLeakFinder(cases []schema.CaseRecord) *leakFinder {
 	f := &leakFinder{labels: map[string]*labelUse{}, onsetOffsets: map[schema.Time]int{}}
+	f.forms = forms{changes: map[changeGroup]float64{}, marked: map[string]map[changeGroup]float64{}}
 	for _, c := range cases {
 		for _, label := range labelsOf(c.Truth) {
 			f.labels[label] = &labelUse{}
@@ -81,8 +84,35 @@ func VisibleText(id string, b *schema.Bundle) string {
 	return folded(strings.Join(slices.Collect(maps.Keys(seen)), "\n"))
 }
 
-func (f *leakFinder) add(c schema.CaseRecord, b *schema.Bundle) {
-	visible, own := VisibleText(c.ID, b), labelsOf(c.Truth)
+// visibleText is as VisibleText, for the values that the doors show.
+func (t *tour) visibleText() string {
+	seen := map[string]bool{}
+	var note func(value any)
+	note = func(value any) {
+		switch value := value.(type) {
+		case string:
+			seen[value] = true
+		case object:
+			for _, field := range value {
+				note(field)
+			}
+		case []any:
+			for _, item := range value {
+				note(item)
+			}
+		}
+	}
+	for _, objects := range t.shown {
+		for _, o := range objects {
+			note(o)
+		}
+	}
+	return "\n" + folded(strings.Join(slices.Collect(maps.Keys(seen)), "\n"))
+}
+
+func (f *leakFinder) add(c schema.CaseRecord, b *schema.Bundle, t *tour) {
+	f.forms.add(c.Truth, b, t)
+	visible, own := VisibleText(c.ID, b)+t.visibleText(), labelsOf(c.Truth)
 	for label, use := range f.labels {
 		isOwn, shown := slices.Contains(own, label), strings.Contains(visible, label)
 		use.own += one(isOwn)
@@ -144,5 +174,16 @@ func (f *leakFinder) leaks(cases int) []string {
 			leaks = append(leaks, fmt.Sprintf("the fault starts at the same point of the incident window in %d of %d cases", count, f.onsets))
 		}
 	}
-	return leaks
+	return append(leaks, f.forms.leaks()...)
+}
+
+// listingLeaks reports free listings that do much better than a guess, and by more
+// than chance would on so many cases.
+func (a *Audit) listingLeaks() []string {
+	listings, guess := a.Doors[doorListings], a.Shortcuts[bestConstant]
+	margin := max(0.15, 3*math.Sqrt(guess*(1-guess)/float64(a.Cases)))
+	if a.Cases < fewest || listings.Accuracy <= guess+margin {
+		return nil
+	}
+	return []string{fmt.Sprintf("the replay's free listings give the cause in %.0f%% of cases, and a guess in %.0f%%", 100*listings.Accuracy, 100*guess)}
 }
