@@ -65,15 +65,20 @@ def as_zipkin(batches: list[Any]) -> Iterator[dict[str, Any]]:
         for span in batch["scopeSpans"][0]["spans"]:
             start, end = int(span["startTimeUnixNano"]), int(span["endTimeUnixNano"])
             ids = {"traceId": "traceId", "id": "spanId", "parentId": "parentSpanId"}
+            kind = span["kind"].removeprefix("SPAN_KIND_")
+            tags = {"error": "true"} if "ERROR" in span["status"]["code"] else {}
+            if kind in ("PRODUCER", "CONSUMER"):
+                # Jaeger's receiver reads only CLIENT and SERVER from Zipkin's own field.
+                tags["span.kind"] = kind.lower()
             yield {
                 key: base64.b64decode(span[own]).hex() for key, own in ids.items() if own in span
             } | {
                 "name": span["name"],
-                "kind": span["kind"].removeprefix("SPAN_KIND_"),
+                "kind": kind,
                 "timestamp": start // 1000,
                 "duration": (end - start) // 1000,
                 "localEndpoint": {"serviceName": resource["service.name"]},
-                "tags": {"error": "true"} if "ERROR" in span["status"]["code"] else {},
+                "tags": tags,
             }
 
 
