@@ -46,8 +46,12 @@ func splicesTask(word string) bool {
 	return strings.Contains(word, "{task}") && !taskArgument.MatchString(word)
 }
 
+// supplementHelp is the section on queries, after the budget on its first line. A
+// command has only the replay, and cannot ask for supplements.
+var supplementHelp = regexp.MustCompile(`(?m)^(## Queries\n.*\n)(?:.+\n)+`)
+
 func (printing) instructions(_ schema.Mode, task Task) string {
-	return fmt.Sprintf(cliTask, strings.TrimSpace(task.Text()))
+	return fmt.Sprintf(cliTask, strings.TrimSpace(supplementHelp.ReplaceAllString(task.Text(), "$1")))
 }
 
 func (printing) exited(e exit) (schema.Diagnosis, error) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 func TestTheLastAnswerThatACommandPrintsCounts(t *testing.T) {
@@ -33,4 +35,12 @@ func TestTheTaskIsNeverSplicedIntoAScript(t *testing.T) {
 
 	_, err = play(t.Context(), open(t, Spec{Adapter: self("cli", "says --prompt={task}")}), "some_kind")
 	wantError(t, err, "agent", "printed no JSON object")
+}
+
+func TestACommandIsNotOfferedSupplements(t *testing.T) {
+	const seen = "## Page\nslow\n\n## Queries\nYou have 2 rounds.\nAlso: group_by=instance.\n\n## APIs\nLoki\n"
+	got := printing{}.instructions(schema.Diagnose, Investigation{Observation: schema.Observation{Text: seen}})
+	if !strings.Contains(got, "slow\n\n## Queries\nYou have 2 rounds.\n\n## APIs\nLoki\n") {
+		t.Errorf("got %s", got)
+	}
 }
