@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rcabench/rcabench/internal/transport"
 	"github.com/rcabench/rcabench/schema"
@@ -53,6 +54,22 @@ func TestKubernetesTables(t *testing.T) {
 	} {
 		equal(t, path, c.table(path, 5), want)
 	}
+}
+
+func TestADeploymentThatWasRolledBackRunsItsOldRevision(t *testing.T) {
+	b := rollout()
+	cart, undone := &b.Topology.Nodes[0], b.Incident.End.Add(-time.Minute)
+	cart.Instances[2].End = undone
+	cart.Instances = append(cart.Instances, schema.Instance{Name: "cart-aa-3", Host: "host-1", Version: "1.0", Start: undone})
+	b.Objects = append(b.Objects, schema.Object{
+		Time: undone, Node: "cart", Kind: "Deployment", Namespace: "shop", Name: "cart",
+		Fields: schema.PairsOf(map[string]string{"revision": "7", "replicas": "2"}),
+	})
+	c := serve(t, b)
+	const path = "/apis/apps/v1/namespaces/shop/deployments/cart"
+	equal(t, "table", c.table(path, 4), "cart 2/2 2 2")
+	equal(t, "image", strings.Contains(c.get("/kubernetes"+path), "cart:1.0"), true)
+	equal(t, "a generation never falls", c.values("sum(kube_deployment_metadata_generation)"), "8")
 }
 
 func TestKubernetesObjects(t *testing.T) {

@@ -139,8 +139,16 @@ func BenchmarkFidelity(b *testing.B) {
 
 // BenchmarkOpen runs from a case on disk to a first answer from each API.
 func BenchmarkOpen(b *testing.B) {
+	b.Run("shop", func(b *testing.B) { benchmarkOpen(b, suite.Recipe{Topologies: []string{"shop"}}) })
+	b.Run("market", func(b *testing.B) {
+		benchmarkOpen(b, suite.Recipe{Suite: "production", Topologies: []string{"market"}})
+	})
+}
+
+func benchmarkOpen(b *testing.B, r suite.Recipe) {
 	dir, c := filepath.Join(b.TempDir(), "data"), listen(b)
-	s, err := suite.New(suite.Recipe{Seed: suite.DefaultSeed, Count: 1, Topologies: []string{"shop"}})
+	r.Seed, r.Count = suite.DefaultSeed, 1
+	s, err := suite.New(r)
 	if err == nil {
 		_, err = s.Generate(b.Context(), dir, 1, nil)
 	}
@@ -159,6 +167,9 @@ func BenchmarkOpen(b *testing.B) {
 		c.get("/loki/api/v1/query_range", "query", `{level="error"}`)
 		c.get("/api/traces", "service", bundle.Page.Node, "limit", "20")
 		c.get("/api/v2/alerts")
+		c.get("/tempo/api/search", "q", "{status=error}")
+		c.get("/grafana/api/annotations")
+		c.get("/kubernetes/api/v1/pods")
 		shut()
 	}
 }

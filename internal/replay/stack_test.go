@@ -126,6 +126,7 @@ func TestTheStackAgreesWithTheBundle(t *testing.T) {
 		"sum by (node) (node_memory_MemTotal_bytes - node_memory_MemFree_bytes) / 2^20 / 100": "host-1 2",
 		"sum by (pod) (increase(kube_pod_container_status_restarts_total[3m])) > bool 0":      "cart-aa-2 0, cart-bb-1 1",
 		"sum by (pod, reason) (kube_pod_container_status_last_terminated_reason)":             "cart-bb-1 OOMKilled 1",
+		"sum by (namespace) (namespace_cpu:kube_pod_container_resource_limits:sum)":           "shop 1",
 		"sum(kube_deployment_status_replicas_updated)":                                        "1",
 		"sum(kube_horizontalpodautoscaler_spec_max_replicas)":                                 "4",
 		"histogram_quantile(0.95, sum by (le, pod) (rate(" + buckets + "[1m]))) > bool 0.4":   "cart-aa-2 0, cart-bb-1 1",
@@ -140,6 +141,23 @@ func TestTheStackAgreesWithTheBundle(t *testing.T) {
 			equal(t, at+" "+query, c.values(query, "time", "2026-01-05T"+at+"Z"), want)
 		}
 	}
+}
+
+func TestLiveRowsAreThoseOfTheTables(t *testing.T) {
+	b := rollout()
+	b.Topology.Nodes = append(b.Topology.Nodes, schema.Node{Name: "db", Kind: schema.Database})
+	add := func(name, unit string, labels map[string]string, m schema.Meaning, value float64) {
+		b.Metrics = append(b.Metrics, schema.Series{
+			Node: "db", Name: name, Unit: unit, Labels: labels, Meaning: m, Times: []schema.Time{b.Incident.End}, Values: []float64{value},
+		})
+	}
+	add("dead", "1", nil, schema.Meaning{Measure: schema.MeasureDeadRows, Statistic: schema.Share}, 0.2)
+	for route, rows := range map[string]float64{"SELECT a": 10, "SELECT b": 30} {
+		add("rows", "{row}", map[string]string{schema.KeyRoute: route}, schema.Meaning{Measure: schema.MeasureOther, Statistic: schema.Level}, rows)
+	}
+	c := serve(t, b)
+	equal(t, "live", c.values("sum(pg_stat_user_tables_n_live_tup)"), "40")
+	equal(t, "dead", c.values("sum(pg_stat_user_tables_n_dead_tup)"), "10")
 }
 
 func TestARuleHasAnExpressionThatFires(t *testing.T) {

@@ -32,14 +32,14 @@ type Sort struct{ Fields, Facts []string }
 
 var (
 	workloadFields = []string{"node", "namespace", "team", "workload_kind", "workload_type"}
-	workloadFacts  = []string{"time", "created", "replicas", "pods", "ready", "updated", "revision"}
+	workloadFacts  = []string{"time", "created", "replicas", "pods", "ready", "updated", "revision", "table_rows"}
 	podFields      = append(slices.Clip(workloadFields), "pod", "host", "ip", "host_ip", "zone", "version", "image", "uid", "owner_kind", "owner")
 )
 
 // Sorts returns the sorts of subject by name.
 func Sorts() map[string]Sort {
 	return map[string]Sort{
-		"host":        {[]string{"host", "host_ip", "zone"}, []string{"time", "created", "unschedulable", "cores", "memory_limit"}},
+		"host":        {[]string{"host", "host_ip", "zone"}, []string{"time", "created", "unschedulable", "cores", "memory_limit", "hosts"}},
 		"namespace":   {[]string{"namespace"}, []string{"time", "created"}},
 		"workload":    {workloadFields, workloadFacts},
 		"deployment":  {workloadFields, workloadFacts},
@@ -118,6 +118,7 @@ func (c *Cluster) hostSubject(h *Host) Subject {
 	s.Kind, s.Pods = schema.Host, h.Pods
 	s.Fields = map[string]string{"host": h.Name, "host_ip": h.IP, "zone": h.Zone}
 	s.Facts["cores"], s.Facts["memory_limit"] = constant(HostCores), constant(HostMemory)
+	s.Facts["hosts"] = constant(float64(len(c.Hosts)))
 	s.Facts["unschedulable"] = whether(h.Unschedulable)
 	return s
 }
@@ -175,7 +176,10 @@ func (c *Cluster) subjectsOf(w *Workload, sort string) []Subject {
 		s.Pods = w.Pods
 		s.Facts["replicas"], s.Facts["pods"] = counted(w.Replicas), counted(w.Existing)
 		s.Facts["ready"], s.Facts["updated"] = counted(w.Ready), counted(w.Updated)
-		s.Facts["revision"] = counted(func(at schema.Time) int { return w.Current(at).Number })
+		s.Facts["revision"] = counted(w.Generation)
+		if w.Node.Kind == schema.Database {
+			s.Facts["table_rows"] = w.tableRows()
+		}
 		all = append(all, s)
 	}
 	return all

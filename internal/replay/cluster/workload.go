@@ -132,15 +132,30 @@ func (w *Workload) announcedRevisions() []Revision {
 	return revisions
 }
 
-// Current returns the revision that was the newest at a time.
+// Current returns the revision that the workload was meant to run at a time. Beside a
+// canary, or after a rollback, that is not the newest.
 func (w *Workload) Current(at schema.Time) Revision {
-	current := w.Revisions[0]
+	current, stated := w.Revisions[0], w.States.Number("revision", at)
 	for _, r := range w.Revisions {
+		if float64(r.Number) == stated {
+			return r
+		}
 		if r.Created <= at {
 			current = r
 		}
 	}
 	return current
+}
+
+// Generation returns the number of the newest revision at a time.
+func (w *Workload) Generation(at schema.Time) int {
+	newest := w.Revisions[0].Number
+	for _, r := range w.Revisions {
+		if r.Created <= at {
+			newest = r.Number
+		}
+	}
+	return newest
 }
 
 // Registry starts the name of every image. The host is reserved, so it reaches nothing.
@@ -193,9 +208,34 @@ func (w *Workload) Ready(at schema.Time) int {
 	return w.Count(at, func(p *Pod) bool { return p.Ready(at) })
 }
 
-// Updated returns how many pods ran the newest revision at a time.
+// Updated returns how many pods ran the current revision at a time.
 func (w *Workload) Updated(at schema.Time) int {
-	return w.Count(at, func(p *Pod) bool { return p.Revision().Number >= w.Current(at).Number })
+	if w.States == nil {
+		// The case then names each pod as it was at the end.
+		return w.Count(at, func(p *Pod) bool { return p.Revision().Number >= w.Current(at).Number })
+	}
+	return w.Count(at, w.Current(at).Runs)
+}
+
+// tableRows adds up the sizes of a database's tables. It is nil if the case has none.
+func (w *Workload) tableRows() Fact {
+	var tables []*schema.Series
+	for i, s := range w.cluster.bundle.Metrics {
+		if s.Node == w.Name && s.Unit == "{row}" && s.Means().Statistic == schema.Level {
+			tables = append(tables, &w.cluster.bundle.Metrics[i])
+		}
+	}
+	if len(tables) == 0 {
+		return nil
+	}
+	return func(at schema.Time) float64 {
+		sum := 0.0
+		for _, table := range tables {
+			rows, _ := Latest(table, at)
+			sum += rows
+		}
+		return sum
+	}
 }
 
 // Settings returns the settings at the end of the case, as text.

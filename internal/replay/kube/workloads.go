@@ -31,7 +31,7 @@ func selects(node string) object { return object{"matchLabels": object{"app": no
 func (o *Objects) template(w *cluster.Workload, r cluster.Revision, labels map[string]string) object {
 	at := o.cluster.Now
 	for _, later := range w.Revisions {
-		if later.Number > r.Number {
+		if later.Number > r.Number && r.Number != w.Current(o.cluster.Now).Number {
 			at = min(at, later.Created-1)
 		}
 	}
@@ -52,10 +52,10 @@ func (o *Objects) controller(w *cluster.Workload) (meta, spec, status object) {
 	now := o.cluster.Now
 	current := w.Current(now)
 	meta = withRevision(o.metadataOf(w, w.Kind, w.Name), current)
-	meta["generation"] = current.Number
+	meta["generation"] = w.Generation(now)
 	spec = object{"replicas": w.Replicas(now), "selector": selects(w.Name), "template": o.template(w, current, workloadLabels(w))}
 	return meta, spec, object{
-		"observedGeneration": current.Number, "replicas": w.Existing(now), "updatedReplicas": w.Updated(now),
+		"observedGeneration": w.Generation(now), "replicas": w.Existing(now), "updatedReplicas": w.Updated(now),
 		"readyReplicas": w.Ready(now), "availableReplicas": w.Ready(now),
 	}
 }

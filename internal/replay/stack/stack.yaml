@@ -8,10 +8,10 @@
 # Each group of metrics is for one sort of subject, perhaps only of some kinds of node:
 #
 #   for                 fields                                   facts
-#   host                host host_ip zone                        cores memory_limit unschedulable
+#   host                host host_ip zone                        cores memory_limit unschedulable hosts
 #   namespace           namespace
 #   workload            node namespace team workload_kind        replicas pods ready updated revision
-#                       workload_type
+#                       workload_type                            table_rows
 #   deployment, statefulset: as a workload
 #   replicaset          a workload's, name                       pods ready
 #   autoscaler          a workload's, name                       min_replicas max_replicas target replicas
@@ -30,7 +30,7 @@
 # has the sum or the mean of its pods'. A subject that lacks a variable has no such series.
 #
 # A series for requests or calls has a "count" (all or failed) or a "histogram" (s or ms)
-# instead. Requests whose labels come out the same are added up.
+# instead. Series whose labels come out the same are added up.
 
 # These go on the case's own series and on alerts, beside service and job.
 labels: {namespace: "{namespace}", service_name: "{node}"}
@@ -135,7 +135,7 @@ metrics:
       - {name: traces_service_graph_request_server_seconds, histogram: s, buckets: *graph, at_callee: true}
 
   # cAdvisor and the kubelet. A case has one figure for both directions of a disk or
-  # a network, so each gets half.
+  # a network, so each gets half. An operation on a disk moves 16 KiB.
   - for: pod
     labels:
       job: kubelet
@@ -166,6 +166,8 @@ metrics:
       - {name: container_network_transmit_bytes_total, rate: "network_io:rate / 2", labels: {interface: eth0}}
       - {name: container_fs_reads_bytes_total, rate: "disk_io:rate / 2", labels: {device: /dev/sda}}
       - {name: container_fs_writes_bytes_total, rate: "disk_io:rate / 2", labels: {device: /dev/sda}}
+      - {name: container_fs_reads_total, rate: &operations "disk_io:rate / 2 / 16384", labels: {device: /dev/sda}}
+      - {name: container_fs_writes_total, rate: *operations, labels: {device: /dev/sda}}
   - for: host
     labels: {job: kubelet, metrics_path: /metrics/cadvisor, instance: "{host_ip}:10250", node: "{host}"}
     series:
@@ -191,6 +193,17 @@ metrics:
       - {name: "cluster:namespace:pod_memory:active:kube_pod_container_resource_limits", value: memory_limit}
       - {name: "cluster:namespace:pod_memory:active:kube_pod_container_resource_requests", value: memory_limit}
       - {name: "namespace_workload_pod:kube_pod_owner:relabel", value: 1, labels: {workload: "{node}", workload_type: "{workload_type}", node: "", container: ""}}
+  - for: pod
+    labels: {namespace: "{namespace}"}
+    series:
+      - {name: "namespace_cpu:kube_pod_container_resource_limits:sum", value: cpu_limit}
+      - {name: "namespace_cpu:kube_pod_container_resource_requests:sum", value: cpu_limit}
+      - {name: "namespace_memory:kube_pod_container_resource_limits:sum", value: memory_limit}
+      - {name: "namespace_memory:kube_pod_container_resource_requests:sum", value: memory_limit}
+  - for: host
+    series:
+      - {name: "cluster:node_cpu:ratio_rate5m", value: "cpu:share / hosts"}
+      - {name: ":node_memory_MemAvailable_bytes:sum", value: &available "clamp_min(memory_limit - memory:level, 0)"}
 
   # kube-state-metrics. A container asks for all that it may use.
   - for: pod
@@ -272,6 +285,7 @@ metrics:
     labels: {job: kube-state-metrics, namespace: "{namespace}", job_name: "{name}"}
     series:
       - {name: kube_job_status_start_time, value: created}
+      - {name: kube_job_spec_completions, value: 1}
       - {name: kube_job_status_active, value: active}
       - {name: kube_job_status_succeeded, value: succeeded}
       - {name: kube_job_status_failed, value: failed}
@@ -308,13 +322,15 @@ metrics:
       - {name: node_cpu_seconds_total, rate: "1 - cpu:share", labels: {mode: idle}, each: *cpus}
       - {name: node_load1, value: "load_average:level"}
       - {name: node_memory_MemTotal_bytes, value: memory_limit}
-      - {name: node_memory_MemAvailable_bytes, value: "clamp_min(memory_limit - memory:level, 0)"}
-      - {name: node_memory_MemFree_bytes, value: "clamp_min(memory_limit - memory:level, 0)"}
+      - {name: node_memory_MemAvailable_bytes, value: *available}
+      - {name: node_memory_MemFree_bytes, value: *available}
       - {name: node_memory_Buffers_bytes, value: 0}
       - {name: node_memory_Cached_bytes, value: 0}
       - {name: node_disk_io_time_seconds_total, rate: "disk_io:share", labels: &disk {device: sda}}
       - {name: node_disk_read_bytes_total, rate: "disk_io:rate / 2", labels: *disk}
       - {name: node_disk_written_bytes_total, rate: "disk_io:rate / 2", labels: *disk}
+      - {name: node_disk_reads_completed_total, rate: *operations, labels: *disk}
+      - {name: node_disk_writes_completed_total, rate: *operations, labels: *disk}
       - {name: node_network_speed_bytes, value: 125e6, labels: &network {device: eth0}}
       - {name: node_network_receive_bytes_total, rate: "network_io:share * 125e6", labels: *network}
       - {name: node_network_transmit_bytes_total, rate: "network_io:share * 125e6", labels: *network}
@@ -323,7 +339,7 @@ metrics:
       - {name: "instance:node_cpu_utilisation:rate5m", value: "cpu:share"}
       - {name: "instance:node_memory_utilisation:ratio", value: "memory:level / memory_limit"}
 
-  # postgres_exporter. The count of live rows is nominal, and that of locks an estimate.
+  # postgres_exporter. The count of locks is an estimate, and that of rows nominal if the case has none.
   - for: pod
     kinds: [database]
     labels: {job: postgres-exporter, instance: "{pod}:9187", namespace: "{namespace}", service: "{node}", pod: "{pod}"}
@@ -344,8 +360,8 @@ metrics:
       - {name: pg_stat_statements_seconds_total, rate: "requests:rate * latency:p50"}
       - {name: pg_stat_user_tables_seq_scan, rate: "requests:rate * sequential_scans:share"}
       - {name: pg_stat_user_tables_idx_scan, rate: "requests:rate * (1 - sequential_scans:share)"}
-      - {name: pg_stat_user_tables_n_live_tup, value: "dead_rows:share * 0 + 1e6"}
-      - {name: pg_stat_user_tables_n_dead_tup, value: "1e6 * dead_rows:share / clamp_min(1 - dead_rows:share, 0.001)"}
+      - {name: pg_stat_user_tables_n_live_tup, value: "dead_rows:share * 0 + (table_rows or vector(1e6))"}
+      - {name: pg_stat_user_tables_n_dead_tup, value: "(table_rows or vector(1e6)) * dead_rows:share / clamp_min(1 - dead_rows:share, 0.001)"}
       - {name: pg_locks_count, value: "lock_wait:mean * requests:rate", labels: {mode: sharelock}}
       - {name: pg_replication_lag_seconds, value: "replication_lag:level", labels: {datname: ""}}
       - {name: pg_database_size_bytes, value: "disk_space:share * (setting:DISK_QUOTA_GB or vector(200)) * 1e9"}
