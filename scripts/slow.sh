@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI. Name some to run only those:
-#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz] [inference] [training] [capture]
+#   scripts/slow.sh [statistics] [processors] [cross] [race] [fuzz] [clients] [inference] [training] [capture]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CI=true
@@ -39,6 +39,9 @@ fuzz() {
   done
 }
 
+# CLIENTS may name a folder that keeps them between runs.
+clients() { go build -o "$work/rcabench" ./cmd/rcabench && scripts/clients/run.sh "$work/rcabench" "${CLIENTS:-$work}"; }
+
 inference() { go build -o "$work/rcabench" ./cmd/rcabench && scripts/inference/run.sh "$work/rcabench" "$work"; }
 
 training() {
@@ -59,11 +62,11 @@ capture() {
   PATH=$work/servers/bin:$work/usr/bin:$PATH go test -tags slow -run '^TestCapture[A-Z]' -count 1 -timeout 30m -v ./cmd/rcabench
 }
 
-[ $# -gt 0 ] || set -- statistics processors cross race fuzz inference training capture
+[ $# -gt 0 ] || set -- statistics processors cross race fuzz clients inference training capture
 for check in "$@"; do
   echo "== $check"
   case $check in
-    statistics | processors | cross | race | fuzz | inference | training | capture) $check ;;
-    *) echo "unknown check $check (want statistics, processors, cross, race, fuzz, inference, training or capture)" >&2 && exit 2 ;;
+    statistics | processors | cross | race | fuzz | clients | inference | training | capture) $check ;;
+    *) echo "unknown check $check (want statistics, processors, cross, race, fuzz, clients, inference, training or capture)" >&2 && exit 2 ;;
   esac
 done

@@ -12,7 +12,7 @@ toolsets:
     enabled: true
     config: {api_url: "{{ env.TEMPO_URL }}"}
 
-  # Holmes turns these on by itself. They reach your real systems, or your files,
+  # Holmes 0.45 turns these on by itself. They reach your real systems, or your files,
   # and not the replay.
   aks/core: {enabled: false}
   aks/node-health: {enabled: false}

@@ -3,12 +3,17 @@
 It calls each of Holmes's tools, and blames the deepest service that got worse. If a
 tool fails or is left untried, it gives no answer. Its score is not that of any model.
 
-    python3 scripted_model.py PORT
+    python3 scripted_model.py COMMAND...
+
+runs the command with the variables that lead Holmes to this stand-in.
 """
 
 import json
+import os
 import re
+import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -128,8 +133,16 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def log_message(self, *_: Any) -> None:
+        """Keeps each request out of the command's output."""
+
 
 if __name__ == "__main__":
-    with ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler) as server:
-        print(f"http://127.0.0.1:{server.server_port}/v1", flush=True)
-        server.serve_forever()
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    model = {"MODEL": "openai/scripted", "OPENAI_API_KEY": "none"}
+    model |= {"OPENAI_API_BASE": url, "OPENAI_BASE_URL": url}
+    sys.exit(subprocess.call(sys.argv[1:], env=os.environ | model))

@@ -30,7 +30,10 @@ def replays(rcabench: str, datasets: list[str]) -> Iterator[str]:
             ) as server:
                 assert server.stdout
                 try:
-                    yield server.stdout.readline().strip().removeprefix("PROMETHEUS_URL=")
+                    name, _, url = server.stdout.readline().strip().partition("=")
+                    if name != "PROMETHEUS_URL" or not url:
+                        raise SystemExit(f"case {case.name} was not served")
+                    yield url
                 finally:
                     server.terminate()
 

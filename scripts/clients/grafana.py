@@ -11,7 +11,7 @@ from mcp.client.stdio import stdio_client
 
 TOOLS = "search,datasource,prometheus,loki,alerting,tempo,annotations"
 PROMETHEUS, LOKI, TEMPO = ({"datasourceUid": uid} for uid in ("prometheus", "loki", "tempo"))
-LOGS = '{service_name="web_server"}'
+LOGS = '{service_name=~".+", container=~".+"}'
 RANGE = {"startTime": "now-5m", "endTime": "now", "stepSeconds": 60}
 
 # Each has a tool, its arguments, and a pattern that only data would match.
@@ -22,42 +22,45 @@ CHECKS: list[tuple[str, dict[str, Any], str]] = [
     ("list_prometheus_metric_names", PROMETHEUS | {"regex": "redis.*"}, "redis_"),
     ("list_prometheus_metric_metadata", PROMETHEUS | {"metric": "pg_up"}, "gauge"),
     ("list_prometheus_label_names", PROMETHEUS, "namespace"),
-    ("list_prometheus_label_values", PROMETHEUS | {"labelName": "pod"}, "cache-0"),
+    ("list_prometheus_label_values", PROMETHEUS | {"labelName": "pod"}, '-0"'),
     (
         "query_prometheus",
         PROMETHEUS | {"expr": "kube_pod_info", "queryType": "instant", "endTime": "now"},
-        "cache-0",
+        "created_by_kind",
     ),
-    ("query_prometheus", PROMETHEUS | RANGE | {"expr": "pg_up"}, "database-0"),
+    ("query_prometheus", PROMETHEUS | RANGE | {"expr": "pg_up"}, "postgres-exporter"),
     (
         "query_prometheus_histogram",
         PROMETHEUS | RANGE | {"metric": "http_server_request_duration_seconds", "percentile": 95},
         r'"\d+\.\d+"',
     ),
     ("list_loki_label_names", LOKI, "service_name"),
-    ("list_loki_label_values", LOKI | {"labelName": "service_name"}, "web_server"),
-    ("query_loki_logs", LOKI | {"logql": LOGS + ' | detected_level="error"'}, "failed"),
+    ("list_loki_label_values", LOKI | {"labelName": "detected_level"}, "error"),
+    ("query_loki_logs", LOKI | {"logql": LOGS + ' | detected_level="error"'}, r'"line":"[^"]'),
     (
         "query_loki_logs",
         LOKI | {"logql": f"sum by (pod) (count_over_time({LOGS}[5m]))", "queryType": "instant"},
-        "web.server-",
+        r'"pod":"\w',
     ),
     ("query_loki_stats", LOKI | {"logql": LOGS}, r'"entries":[1-9]'),
     ("analyze_loki_labels", LOKI, "service_name"),
     ("list_tempo_attribute_names", TEMPO, "k8s.pod.name"),
-    ("list_tempo_attribute_values", TEMPO | {"name": "resource.service.name"}, "web_server"),
-    ("query_tempo_metrics", TEMPO | {"query": "{} | rate() by (name)"}, "GET /products"),
+    ("list_tempo_attribute_values", TEMPO | {"name": "resource.k8s.node.name"}, "host-"),
+    ("query_tempo_metrics", TEMPO | {"query": "{} | rate() by (name)"}, "GET /"),
     ("search_tempo_traces", TEMPO | {"query": "{ status = error }"}, r"traceID\W+(\w+)"),
     ("get_tempo_trace", TEMPO, "STATUS_CODE_ERROR"),
     ("get_annotations", {}, "service:"),
     ("get_annotation_tags", {}, "service:"),
-    ("alerting_rules_read", {"operation": "list", "datasource_uid": "prometheus"}, "High"),
+    ("alerting_rules_read", {"operation": "list", "datasource_uid": "prometheus"}, "severity"),
 ]
 
 
 async def main() -> None:
     flags = ["--usage-stats", "disabled", "--disable-write", "--enabled-tools", TOOLS]
-    server = StdioServerParameters(command="mcp-grafana", args=flags, env=dict(os.environ))
+    url = os.environ.get("GRAFANA_URL", "")
+    if not re.fullmatch(r"http://127\.0\.0\.1:\d+/grafana", url):
+        raise SystemExit("want the GRAFANA_URL of a replay: mcp-grafana would use localhost:3000")
+    server = StdioServerParameters(command="mcp-grafana", args=flags, env={"GRAFANA_URL": url})
     failures, trace = 0, ""
     async with stdio_client(server) as (read, write), ClientSession(read, write) as session:
         await session.initialize()

@@ -3,12 +3,14 @@
 import base64
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError, URLError
@@ -16,6 +18,8 @@ from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 OURS = os.environ["JAEGER_URL"]
+if not re.fullmatch(r"http://127\.0\.0\.1:\d+", OURS):
+    raise SystemExit("want the JAEGER_URL of a replay")
 results: list[bool] = []
 
 
@@ -41,12 +45,15 @@ def running(command: list[str], probe: str) -> Iterator[None]:
     env = os.environ | {"JAEGER_DISABLED": "true"}
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
         try:
-            for _ in range(300):
-                try:
+            for _ in range(600):
+                time.sleep(0.1)
+                if process.poll() is not None:
+                    break
+                with suppress(URLError):
                     fetch(probe)
                     break
-                except URLError:
-                    time.sleep(0.1)
+            if process.poll() is not None:
+                raise SystemExit(f"{command[0]} did not start")
             yield
         finally:
             process.terminate()
@@ -98,18 +105,27 @@ def spans(reply: Any) -> list[Any]:
 
 
 def jaeger() -> None:
-    query, zipkin = free_address(), free_address()
+    query, zipkin, collector = free_address(), free_address(), free_address()
     command = ["jaeger-all-in-one", "--collector.queue-size=100000"]
     command += [f"--query.http-server.host-port={query}", f"--collector.zipkin.host-port={zipkin}"]
-    others = """admin.http query.grpc-server collector.grpc-server collector.http-server http-server
+    command += [
+        f"--{end}.host-port={collector}" for end in ("collector.grpc-server", "reporter.grpc")
+    ]
+    others = """admin.http query.grpc-server collector.http-server http-server
         processor.jaeger-binary.server processor.jaeger-compact.server
         processor.zipkin-compact.server"""
     for name in others.split():
         flag = f"{name}-host-port" if name.startswith("processor") else f"{name}.host-port"
         command.append(f"--{flag}={free_address()}")
-    theirs, tempo = f"http://{query}", os.environ["TEMPO_URL"]
+    theirs, tempo = f"http://{query}", f"{OURS}/tempo"
     with running(command, f"{theirs}/api/services"):
-        ids = [t["traceID"] for t in fetch(f"{tempo}/api/search", limit=100_000)["traces"]]
+        traces = fetch(f"{tempo}/api/search", limit=100_000)["traces"]
+        ids = [t["traceID"] for t in traces]
+        service, operation = Counter(
+            (t["rootServiceName"], t["rootTraceName"])
+            for t in traces
+            if t["serviceStats"].get(t["rootServiceName"], {}).get("errorCount")
+        ).most_common(1)[0][0]
         for trace in ids:
             batches = fetch(f"{tempo}/api/traces/{trace}")["batches"]
             fetch(f"http://{zipkin}/api/v2/spans", list(as_zipkin(batches)))
@@ -120,19 +136,19 @@ def jaeger() -> None:
 
         compare("no such trace", *both("traces/abc"))
         compare("no service", *both("traces"))
-        for path in ("services", "services/web_server/operations", "operations"):
-            lists = both(path, service="web_server")
+        for path in ("services", f"services/{service}/operations", "operations"):
+            lists = both(path, service=service)
             compare(path, *(reply | {"data": sorted(map(str, reply["data"]))} for reply in lists))
         compare("one trace", *map(spans, both(f"traces/{ids[0]}")))
         conditions: list[dict[str, str]] = [
             {},
-            {"operation": "GET /products"},
+            {"operation": operation},
             {"tags": '{"error":"true"}'},
-            {"minDuration": "100ms", "maxDuration": "2s"},
-            {"start": str(int((time.time() - 200) * 1e6))},
+            {"minDuration": "20ms", "maxDuration": "2s"},
+            {"start": str(int(traces[len(traces) // 4]["startTimeUnixNano"]) // 1000)},
         ]
         for condition in conditions:
-            found = both("traces", service="web_server", limit=100_000, **condition)
+            found = both("traces", service=service, limit=100_000, **condition)
             compare(f"search {condition}", *map(spans, found))
 
 
