@@ -72,6 +72,22 @@ func TestADeploymentThatWasRolledBackRunsItsOldRevision(t *testing.T) {
 	equal(t, "a generation never falls", c.values("sum(kube_deployment_metadata_generation)"), "8")
 }
 
+func TestAPolicyShowsOnlyTheRulesThatTheCaseHas(t *testing.T) {
+	b := rollout()
+	for name, denies := range map[string]string{"known": "web", "unknown": ""} {
+		b.Objects = append(b.Objects, schema.Object{
+			Time: b.Incident.Start, Node: "cart", Kind: "NetworkPolicy", Namespace: "shop", Name: name,
+			Fields: schema.PairsOf(map[string]string{"denies": denies}),
+		})
+	}
+	c := serve(t, b)
+	const path = "/kubernetes/apis/networking.k8s.io/v1/namespaces/shop/networkpolicies/"
+	equal(t, "known", strings.Contains(c.get(path+"known"), `"operator":"NotIn","values":["web"]`), true)
+	unknown := c.get(path + "unknown")
+	equal(t, "a note", strings.Contains(unknown, "not recorded"), true)
+	equal(t, "rules", strings.Contains(unknown, "ingress"), false)
+}
+
 func TestKubernetesObjects(t *testing.T) {
 	c := serve(t, rollout())
 	for path, want := range map[string]string{

@@ -52,13 +52,16 @@ func (o *Objects) endpointSlices() []Item {
 	})
 }
 
-// policies let in every pod but those of the node that they deny.
+// policies let in every pod but those of the node that they deny. One whose rules the
+// case does not give says so, since rules that allow all would clear a guilty change.
 func (o *Objects) policies() []Item {
 	return o.eachOther(cluster.NetworkPolicy, func(t *cluster.Timeline) object {
-		pods := object{}
-		if denied := t.At(o.cluster.Now)["denies"]; denied != "" {
-			pods["matchExpressions"] = []object{{"key": "app", "operator": "NotIn", "values": []string{denied}}}
+		denied := t.At(o.cluster.Now)["denies"]
+		if denied == "" {
+			note := object{"note": "The rules were not recorded, so this does not show what the policy allows."}
+			return object{"metadata": object{"annotations": note}, "spec": object{"podSelector": selects(t.Node)}}
 		}
+		pods := object{"matchExpressions": []object{{"key": "app", "operator": "NotIn", "values": []string{denied}}}}
 		return object{"spec": object{
 			"podSelector": selects(t.Node), "policyTypes": []string{"Ingress"},
 			"ingress": []object{{"from": []object{{"namespaceSelector": object{}, "podSelector": pods}}}},

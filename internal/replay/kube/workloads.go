@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"strconv"
 
@@ -137,7 +138,10 @@ func (o *Objects) eachOther(kind string, describe func(*cluster.Timeline) object
 	for _, t := range o.cluster.Others {
 		if t.Kind == kind && t.Exists(o.cluster.Now) {
 			fields := describe(t)
-			fields["metadata"] = metadata(kind, t.Namespace, t.Name, o.cluster.Created(t), map[string]string{"app": t.Node})
+			meta := metadata(kind, t.Namespace, t.Name, o.cluster.Created(t), map[string]string{"app": t.Node})
+			own, _ := fields["metadata"].(object)
+			maps.Copy(meta, own)
+			fields["metadata"] = meta
 			items = append(items, Item{Object: fields, Node: t.Node})
 		}
 	}
