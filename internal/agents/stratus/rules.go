@@ -135,12 +135,12 @@ func (r *rules) rank() []string {
 	suspects := slices.Clone(r.path)
 	slices.Reverse(suspects)
 	last := r.nodes[suspects[0]]
-	ailing := !quiet(last.metrics) || has(last.metrics, "hit_ratio", func(m schema.Reading) bool { return value(m.Now) < value(m.Usual)-0.2 })
+	ailing := !quiet(last.metrics) || has(last.metrics, schema.MeasureHits, func(m schema.Reading) bool { return value(m.Now) < value(m.Usual)-0.2 })
 	if len(suspects) > 1 && last.looked[schema.InspectMetrics] && !ailing {
 		suspects[0], suspects[1] = suspects[1], suspects[0]
 	}
 	// One that is paged for more load than usual has it from a caller.
-	if len(suspects) == 1 && has(last.metrics, "server.request.rate", func(m schema.Reading) bool { return value(m.Peak) > 1.5*value(m.Usual) }) {
+	if len(suspects) == 1 && has(last.metrics, schema.MeasureRequests, overrun) {
 		for _, e := range r.s.Topology.Edges {
 			if e.To == last.Name {
 				suspects = append(suspects, e.From)

@@ -19,11 +19,13 @@ const (
 
 var changed = regexp.MustCompile(`^(\S+) changed from (.*) to .*$`)
 
-// limits pairs a part of the name of a metric that is full with a part of the name
-// of the setting that bounds it.
-var limits = [][2]string{
-	{"connections.utilization", "POOL"}, {"connections.utilization", "CONNECTIONS"}, {"workers.utilization", "WORKERS"},
-	{"consumer.utilization", "CONCURRENCY"}, {"disk.utilization", "QUOTA"},
+// limits pairs what can be full with a part of the name of the setting that bounds it.
+var limits = []struct {
+	measure schema.Measure
+	setting string
+}{
+	{schema.MeasureConnections, "POOL"}, {schema.MeasureConnections, "CONNECTIONS"}, {schema.MeasureWorkers, "WORKERS"},
+	{schema.MeasureConsumers, "CONCURRENCY"}, {schema.MeasureDiskSpace, "QUOTA"},
 }
 
 // complaints pairs words in a node's log with a part of the name of the setting
@@ -77,8 +79,8 @@ func (d *dossier) runbook(paged schema.Time) []action {
 		}
 	}
 	// Bring up what is down, and turn on what should be on.
-	do(has(d.metrics, "restarts", func(r schema.Reading) bool { return value(r.Now) > value(r.Usual)+2 }), schema.ScaleService)
-	do(has(d.metrics, "up", down), schema.RestartService)
+	do(has(d.metrics, schema.MeasureRestarts, func(r schema.Reading) bool { return value(r.Now) > value(r.Usual)+2 }), schema.ScaleService)
+	do(has(d.metrics, schema.MeasureUp, down), schema.RestartService)
 	for _, key := range keys {
 		wanted := strings.HasSuffix(key, "_VALID") || strings.HasSuffix(key, "_ENABLED") || strings.HasPrefix(key, "USE_") || strings.HasPrefix(key, "INDEX_")
 		if on, isSwitch := d.settings[key].(bool); isSwitch && on != wanted {
@@ -87,15 +89,15 @@ func (d *dossier) runbook(paged schema.Time) []action {
 	}
 	// Replace what is broken.
 	do(says("checksum") || says("corrupt"), schema.RepairData)
-	do(says("input/output error") || has(d.metrics, "disk.operation.time", rose) || has(d.metrics, "replication.lag", rose), schema.FailOver)
-	do(has(d.metrics, "retransmits", rose) || has(d.metrics, "dns.", rose), schema.RerouteTraffic)
+	do(says("input/output error") || has(d.metrics, schema.MeasureDiskTime, rose) || has(d.metrics, schema.MeasureReplicationLag, rose), schema.FailOver)
+	do(has(d.metrics, schema.MeasureRetransmits, rose) || has(d.metrics, schema.MeasureDNSTime, rose), schema.RerouteTraffic)
 	// Free or widen what is full.
-	do(has(d.metrics, "memory.utilization", full) || has(d.metrics, "file_descriptors", rose), schema.RestartService)
-	do(has(d.metrics, "cpu.utilization", full), schema.ScaleService)
+	do(has(d.metrics, schema.MeasureMemory, full) || has(d.metrics, schema.MeasureOpenFiles, rose), schema.RestartService)
+	do(has(d.metrics, schema.MeasureCPU, full), schema.ScaleService)
 	for _, limit := range limits {
-		raise(has(d.metrics, limit[0], full), limit[1])
+		raise(has(d.metrics, limit.measure, full), limit.setting)
 	}
-	raise(has(d.metrics, "evictions", rose), "MAX_MEMORY")
+	raise(has(d.metrics, schema.MeasureEvictions, rose), "MAX_MEMORY")
 	for _, complaint := range complaints {
 		raise(says(complaint[0]), complaint[1])
 	}
