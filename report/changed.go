@@ -197,8 +197,11 @@ func (s *summary) settingTable() table {
 
 // pairTables lists the cases broken and those fixed.
 func (s *summary) pairTables() []table {
-	header := []string{"case", "agent", "root cause", "baseline's answer", "answer", "mistake", "fault kind"}
-	broken, fixed := table{Title: "Cases broken", Header: header}, table{Title: "Cases fixed", Header: header, Detail: true}
+	header := func(mistake string) []string {
+		return []string{"case", "agent", "root cause", "baseline's answer", "answer", mistake, "fault kind"}
+	}
+	broken := table{Title: "Cases broken", Header: header("mistake")}
+	fixed := table{Title: "Cases fixed", Header: header("baseline's mistake"), Detail: true}
 	for _, p := range s.pairs() {
 		now, before := s.scores.Trial(p.now), s.base.scores.Trial(p.before)
 		t := &fixed

@@ -144,11 +144,29 @@ func (p passage) printAs(w *bufio.Writer, whose string) {
 // sideColumns fits two sides in a terminal of 120 columns.
 const sideColumns = 56
 
+// breakAtSpaces starts a new line before each word that would pass the end of a side.
+func breakAtSpaces(s string) string {
+	var out strings.Builder
+	for line := range strings.Lines(s) {
+		column := 0
+		for word := range strings.SplitAfterSeq(line, " ") {
+			width := runewidth.StringWidth(word)
+			if column > 0 && width > 0 && column+width > sideColumns {
+				out.WriteByte('\n')
+				column = 0
+			}
+			out.WriteString(word)
+			column += width
+		}
+	}
+	return out.String()
+}
+
 // printSides sets two texts beside each other, with an arrow at the first line if marked.
 func printSides(w *bufio.Writer, marked bool, left, right string) {
 	wrapped := func(s string) []string {
 		s = strings.ReplaceAll(strings.TrimRight(text.Block(s), "\n"), "\t", " ")
-		return strings.Split(runewidth.Wrap(s, sideColumns), "\n")
+		return strings.Split(runewidth.Wrap(breakAtSpaces(s), sideColumns), "\n")
 	}
 	lefts, rights := wrapped(left), wrapped(right)
 	lines := max(len(lefts), len(rights))

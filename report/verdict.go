@@ -152,8 +152,12 @@ func (s *summary) leaderVerdict(agent string) string {
 	}
 	if len(led) > 1 {
 		sure := keep(led, func(st standing) bool { return len(s.levelWith(st)) == 0 })
-		who = fmt.Sprintf("%s comes first under %d of %d conditions, and by more than chance under %d. With %s, it",
-			s.name(agent), len(led), len(s.standings), len(sure), text.Condition(leader.Condition))
+		surely := "but never by more than chance"
+		if len(sure) > 0 {
+			surely = fmt.Sprintf("and by more than chance under %d of them", len(sure))
+		}
+		who = fmt.Sprintf("%s comes first under %d of %d conditions, %s. With %s, it",
+			s.name(agent), len(led), len(s.standings), surely, text.Condition(leader.Condition))
 	}
 	second := st.places[1]
 	line := fmt.Sprintf("%s leads with %s %.2f on %s, %.2f ahead of %s.",

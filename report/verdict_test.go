@@ -59,7 +59,7 @@ func TestCheckAndReportGiveOneVerdict(t *testing.T) {
 		{"worse, but not settled", stoppedAfter(7, scoring(0, 48)), report.Gate{Baseline: scoring(48, 48)}, 2, "do not settle it", "no verdict"},
 		{"settled as no worse", stoppedAfter(24, scoring(48, 48)), report.Gate{Baseline: scoring(48, 48)}, 0, "no regression", "cannot be told apart"},
 		// Of 14 coins, at most three are heads 2.9% of the time, and of 13, 4.6%.
-		{"after early looks, p 0.046", stoppedAfter(48, typed(3, 4, 5, 6, 7, 8, 9, 10, 11, 12)), report.Gate{Baseline: typed(0, 1, 2)}, 0, "needs a p of 0.04", "cannot be told apart"},
+		{"after early looks, p 0.046", stoppedAfter(48, typed(3, 4, 5, 6, 7, 8, 9, 10, 11, 12)), report.Gate{Baseline: typed(0, 1, 2)}, 0, "needs a p of 0.037", "cannot be told apart"},
 		{"after early looks, p 0.029", stoppedAfter(48, typed(3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)), report.Gate{Baseline: typed(0, 1, 2)}, 1, "regressed", "is worse than"},
 		{"the same, too soon", stoppedAfter(8, scoring(48, 48)), report.Gate{Baseline: scoring(48, 48)}, 2, "do not settle it", "no verdict"},
 	} {
@@ -156,7 +156,7 @@ func TestTheFirstScreenGivesDateAndCost(t *testing.T) {
 	})
 	for _, format := range []string{"markdown", "html"} {
 		holds(t, write(t, r, report.Options{Format: format}), "small and large on 20 cases under 2 conditions, made on 9 March 2026 (nightly, commit 01234567-dirty)",
-			"large comes first under 2 of 2 conditions, and by more than chance under 1. With noise 0.3, it leads with accuracy 0.80 on 20 cases, 0.50 ahead of small",
+			"large comes first under 2 of 2 conditions, and by more than chance under 1 of them. With noise 0.3, it leads with accuracy 0.80 on 20 cases, 0.50 ahead of small",
 			"It costs 32 times as much as small: 0.320 US dollars a trial, against 0.0100.", "Ranking", "floor", "Holm")
 	}
 }
@@ -214,6 +214,18 @@ func TestWhereTwoTrialsPart(t *testing.T) {
 			t.Fatal(err)
 		}
 		holds(t, out.String(), says, "Truth")
+	}
+}
+
+func TestSidesBreakBetweenWords(t *testing.T) {
+	now, before := regressed()
+	now.Trials[1].Answer.Chain = []schema.ChainStep{{Text: strings.Repeat("unmistakable ", 20)}}
+	var out strings.Builder
+	if err := report.ExplainPair(&out, report.Side{Results: now, Trial: now.Trials[1]}, report.Side{Results: before, Trial: before.Trials[1]}); err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(out.String(), "unmistakable"); n != 20 {
+		t.Errorf("%d of 20 words are whole in:\n%s", n, &out)
 	}
 }
 
