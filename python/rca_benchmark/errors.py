@@ -52,6 +52,7 @@ _NO_ACCESS = re.compile(
     re.IGNORECASE,
 )
 _DAILY = re.compile(r"per.?day|daily", re.IGNORECASE)
+_MODERATION = re.compile(r"moderation|flagged|content.(filter|policy)", re.IGNORECASE)
 _BAD_TOOL_CALL = re.compile(
     r"tool_use_failed|output_parse_failed|json_validate_failed|error parsing tool call"
     r"|failed to parse input at pos|output that does not match the expected",
@@ -83,6 +84,8 @@ def _from_refusal(error: BaseException, message: str) -> ProviderError | None:
     if _BAD_TOOL_CALL.search(words):
         return None
     spent = _NO_ACCESS.search(words) or (status == 429 and _DAILY.search(words))
+    if not spent and _MODERATION.search(words):
+        return ProviderError(message)
     if spent or status in (401, 402, 403, 404):
         return ProviderError(message, fatal=True)
     if status in (200, 408, 409, 429) or status >= 500:

@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/rcabench/rcabench/schema"
@@ -75,6 +76,16 @@ func (p PromptSize) WasCut(earlier PromptSize) bool {
 	}
 	stalled := p.Bytes > earlier.Bytes+noticeableBytes && p.Tokens <= earlier.Tokens
 	return stalled || p.Bytes > maxBytesPerToken*p.Tokens
+}
+
+// MayBeCut reports that Ollama read about as much as a context holds, which may be chance.
+func (p PromptSize) MayBeCut() bool { return p.isOllama && nearContextSize(p.Tokens) }
+
+// Padded returns the request with a noticeably longer prompt, and no OnUsage.
+func (r Request) Padded() Request {
+	r.Messages, r.OnUsage = slices.Clone(r.Messages), nil
+	r.Messages[len(r.Messages)-1].Content += strings.Repeat(" .", noticeableBytes)
+	return r
 }
 
 func nearContextSize(tokens int64) bool {

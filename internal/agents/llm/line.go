@@ -33,7 +33,7 @@ func (l *line) complete(ctx context.Context, build func() chat.Request) (chat.Re
 		request := build()
 		request.OnUsage = l.onUsage
 		reply, err := l.send(ctx, request)
-		if err == nil && reply.Prompt.WasCut(l.lastPrompt) {
+		if err == nil && l.wasCut(ctx, request, reply.Prompt) {
 			err = l.cutPrompt(reply.Prompt)
 		}
 		if errors.Is(err, chat.ErrOverflow) && l.squeeze < maxSqueeze {
@@ -67,6 +67,19 @@ func (l *line) send(ctx context.Context, request chat.Request) (chat.Reply, erro
 		return reply, &adapter.ProviderError{Message: message}
 	}
 	return reply, err
+}
+
+// wasCut settles a doubtful count with a longer prompt: if that counts for no more, the
+// context is full. The model may have answered, so there may be no next prompt to tell.
+func (l *line) wasCut(ctx context.Context, request chat.Request, size chat.PromptSize) bool {
+	if size.WasCut(l.lastPrompt) {
+		return true
+	}
+	if !size.MayBeCut() {
+		return false
+	}
+	longer, err := l.send(ctx, request.Padded())
+	return err == nil && longer.Prompt.WasCut(size)
 }
 
 // cutPrompt stops the run by default: the score would be that of a model that never

@@ -97,6 +97,13 @@ func TestAPromptThatTheServerCuts(t *testing.T) {
 		t.Errorf("got %v", out.err)
 	}
 	holds(t, solve(t, options{"cut_prompt": "shorten"}, counted(130), counted(1500)).Transcript, "was shortened")
+
+	// A first prompt that is a little too long shows only in a count that cannot grow.
+	out = investigate(t, schema.Interactive, nil, chattest.Script(t, counted(4096), counted(4096)))
+	holds(t, fmt.Sprint(out.err), "it read 4096 tokens")
+	if out = solve(t, nil, counted(4096), counted(5596)); len(out.requests) != 2 {
+		t.Errorf("a prompt that has 4096 tokens by chance took %d requests", len(out.requests))
+	}
 }
 
 func TestARequestAboveTheRateLimitIsShortened(t *testing.T) {
