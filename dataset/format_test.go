@@ -225,6 +225,27 @@ func TestPandasOpensFormat2(t *testing.T) {
 		`2026-01-05 09:00:15+00:00 outcomes 0.25 {} chg-1 2026-01-05 09:06:30+00:00 NaT {"ready":"no"}`)
 }
 
+// The lengths of ids are stored in blocks of 128, and those in parts of 32.
+func TestIDsComeBackAtEveryEdgeOfABlock(t *testing.T) {
+	table := schema.Tables(2)[1]
+	for _, n := range []int{1, 2, 32, 33, 34, 128, 129, 130, 257, groupRows + 1} {
+		var want, got schema.Telemetry
+		for i := range n {
+			span := schema.Span{Start: 1, SpanID: fmt.Sprintf("%x", i*i)}
+			if i%3 == 2 {
+				span.ParentID = strings.Repeat("ab", i%17)
+			}
+			want.Traces = append(want.Traces, span)
+		}
+		data, err := writeTable(table, 2, &want)
+		must(t, err)
+		must(t, readTable(table, data, &got))
+		if !reflect.DeepEqual(got.Traces, want.Traces) {
+			t.Errorf("%d spans do not come back", n)
+		}
+	}
+}
+
 func BenchmarkMetrics(b *testing.B) {
 	for _, format := range []int{0, 2} {
 		table, t := schema.Tables(format)[0], &manySeries(format, 3000).Telemetry

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -31,13 +33,26 @@ var (
 	errTooLong  = fmt.Errorf("longer than the limit of %d rows", maxRows)
 )
 
-// sharedZstd compresses with Arrow's shared encoder, where Arrow itself would
+// thoroughLevel is for text that few rows share, which is half of a case.
+const thoroughLevel = 7
+
+var thoroughZstd = sync.OnceValue(func() *zstd.Encoder {
+	// Its options are fixed, and valid.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20),
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(thoroughLevel)))
+	return encoder
+})
+
+// sharedZstd compresses with shared encoders, where Arrow itself would
 // build a new one of several megabytes for each page.
 type sharedZstd struct{ compress.Codec }
 
 func (z sharedZstd) EncodeLevel(dst, src []byte, level int) []byte {
-	if level == compress.DefaultCompressionLevel {
+	switch level {
+	case compress.DefaultCompressionLevel:
 		return z.Encode(dst, src)
+	case thoroughLevel:
+		return thoroughZstd().EncodeAll(src, dst[:0])
 	}
 	return z.Codec.EncodeLevel(dst, src, level)
 }
@@ -104,6 +119,12 @@ func encodings(columns []column, format int) file.WriteOption {
 			options = append(options, parquet.WithEncodingFor(c.Name, parquet.Encodings.DeltaBinaryPacked))
 		case c.kind == textKind && !c.Distinct:
 			options = append(options, parquet.WithDictionaryFor(c.Name, true))
+		case c.kind == textKind && format >= 2:
+			options = append(options, parquet.WithCompressionLevelFor(c.Name, thoroughLevel))
+			if strings.HasSuffix(c.Name, "_id") {
+				// With their lengths apart, random ids pack into little more than their own bits.
+				options = append(options, parquet.WithEncodingFor(c.Name, parquet.Encodings.DeltaLengthByteArray))
+			}
 		case ofPoint && format >= 2:
 			// Series share their times, and values of a few digits recur.
 			options = append(options, parquet.WithDictionaryFor(c.Name, true))
