@@ -33,11 +33,15 @@ func EndAt(b *schema.Bundle, now time.Time) (*schema.Bundle, int64) {
 		}
 		return t + shift
 	})
-	for i, s := range b.Metrics {
-		cut, _ := slices.BinarySearch(s.Times, b.Reference.Start)
-		m := &moved.Metrics[i]
-		m.Times, m.Values = slices.Concat(m.Times[cut:], m.Times[:cut]), slices.Concat(m.Values[cut:], m.Values[:cut])
+	reorder := func(before, after []schema.Series) {
+		for i, s := range before {
+			cut, _ := slices.BinarySearch(s.Times, b.Reference.Start)
+			m := &after[i]
+			m.Times, m.Values = slices.Concat(m.Times[cut:], m.Times[:cut]), slices.Concat(m.Values[cut:], m.Values[:cut])
+		}
 	}
+	reorder(b.Metrics, moved.Metrics)
+	reorder(b.Exported, moved.Exported)
 	// An alert that outlasted the incident would now end before it starts.
 	reopen := func(a *schema.Alert) {
 		if a.End < a.Time {

@@ -280,6 +280,7 @@ func TestEndAt(t *testing.T) {
 	// The second half is now the reference, and must come out ahead of the first.
 	b.Reference, b.Incident = b.Incident, b.Reference
 	b.Page.Time, b.Alerts, b.Traces, b.Logs = b.Incident.End, nil, nil, nil
+	b.Format, b.Exported = 2, b.Metrics
 	moved, _ = EndAt(b, now)
 	equal(t, "valid", moved.Validate(), nil)
 	equal(t, "windows", []string{moved.Reference.Start.String(), moved.Reference.End.String(), moved.Incident.Start.String()},
