@@ -106,12 +106,15 @@ func (d *Dataset) Truth(id string) (*schema.Truth, error) {
 	}
 	t := new(schema.Truth)
 	err := d.decode(truthPath(id), func(data []byte) error {
+		if err := json.Unmarshal(data, t); err != nil || len(t.RootCauses) > 0 {
+			return err
+		}
 		// A missing key must not read as a case with no fault.
 		var keys map[string]json.RawMessage
 		if json.Unmarshal(data, &keys) == nil && keys["root_causes"] == nil {
 			return errors.New("it has no root_causes")
 		}
-		return json.Unmarshal(data, t)
+		return nil
 	})
 	if err != nil {
 		return nil, err

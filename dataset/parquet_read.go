@@ -25,7 +25,9 @@ func readTable(table schema.Table, data []byte, t *schema.Telemetry) (err error)
 		}
 	}()
 	shareZstd()
-	r, err := file.NewParquetReader(bytes.NewReader(data))
+	memory := scratches.Get().(*scratch)
+	defer memory.release()
+	r, err := file.NewParquetReader(bytes.NewReader(data), file.WithReadProps(parquet.NewReaderProperties(memory)))
 	if err != nil {
 		return err
 	}

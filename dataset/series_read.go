@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
 
 	"github.com/rcabench/rcabench/schema"
@@ -17,14 +16,7 @@ type seriesReader struct {
 	values []float64
 	// runs holds those of each text column, by its place in the file.
 	runs   [][]run
-	texts  [1024]parquet.ByteArray
 	stamps [1024]int64
-}
-
-// A run is a column's text from a row on, until the next run starts.
-type run struct {
-	start int
-	text  string
 }
 
 func readSeries(from *file.Reader, table schema.Table, columns []column, t *schema.Telemetry) error {
@@ -70,12 +62,16 @@ func (r *seriesReader) bounds() []int {
 }
 
 func (r *seriesReader) read(c chunk) (got int, err error) {
+	if c.kind == textKind {
+		r.runs[c.index], got, err = appendRuns(r.runs[c.index], c)
+		return got, err
+	}
 	values, err := c.group.Column(c.index)
 	if err != nil {
 		return 0, err
 	}
 	for got < c.n {
-		read, err := r.readBatch(values, c.index, c.first+got, int64(min(c.n-got, len(r.texts))))
+		read, err := r.readBatch(values, c.first+got, int64(min(c.n-got, len(r.stamps))))
 		if read == 0 || err != nil {
 			return got, errors.Join(err, values.Err())
 		}
@@ -84,8 +80,8 @@ func (r *seriesReader) read(c chunk) (got int, err error) {
 	return got, values.Err()
 }
 
-// readBatch decodes up to n rows of a column, from row on.
-func (r *seriesReader) readBatch(from file.ColumnChunkReader, column, row int, n int64) (got int64, err error) {
+// readBatch decodes up to n numbers of a column, from row on.
+func (r *seriesReader) readBatch(from file.ColumnChunkReader, row int, n int64) (got int64, err error) {
 	switch from := from.(type) {
 	case *file.Int64ColumnChunkReader:
 		got, _, err = from.ReadBatch(n, r.stamps[:n], nil, nil)
@@ -94,15 +90,6 @@ func (r *seriesReader) readBatch(from file.ColumnChunkReader, column, row int, n
 		}
 	case *file.Float64ColumnChunkReader:
 		got, _, err = from.ReadBatch(n, r.values[row:][:n], nil, nil)
-	case *file.ByteArrayColumnChunkReader:
-		got, _, err = from.ReadBatch(n, r.texts[:n], nil, nil)
-		runs := r.runs[column]
-		for i, raw := range r.texts[:got] {
-			if len(runs) == 0 || string(raw) != runs[len(runs)-1].text {
-				runs = append(runs, run{row + i, string(raw)})
-			}
-		}
-		r.runs[column] = runs
 	}
 	return got, err
 }

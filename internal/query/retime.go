@@ -7,7 +7,8 @@ import (
 )
 
 // Retime returns b with every time that is set passed through move. The copy has
-// rows of its own, but shares their maps and the values of series.
+// rows of its own, but shares their maps and the values of series. Its series may
+// share their times.
 func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle {
 	out := &schema.Bundle{Case: b.Case, Telemetry: b.Clone()}
 	shift := func(times ...*schema.Time) {
@@ -30,12 +31,17 @@ func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle
 		}
 	}
 	for _, table := range [][]schema.Series{out.Metrics, out.Exported} {
+		// Most series have the times of the one before them.
+		var before, after []schema.Time
 		for i := range table {
 			s := &table[i]
-			s.Times = slices.Clone(s.Times)
-			for j := range s.Times {
-				shift(&s.Times[j])
+			if !slices.Equal(s.Times, before) {
+				before, after = s.Times, slices.Clip(slices.Clone(s.Times))
+				for j := range after {
+					shift(&after[j])
+				}
 			}
+			s.Times = after
 		}
 	}
 	for i := range out.Traces {
