@@ -50,6 +50,17 @@ type Instance struct {
 	End   Time `json:"end,omitempty"`
 }
 
+// HostsSince returns the hosts of the instances that had not ended before t.
+func (n Node) HostsSince(t Time) []string {
+	var hosts []string
+	for _, in := range n.Instances {
+		if in.Host != "" && (in.End == 0 || in.End >= t) && !slices.Contains(hosts, in.Host) {
+			hosts = append(hosts, in.Host)
+		}
+	}
+	return hosts
+}
+
 // An Edge says that From calls To. A queue calls its consumers.
 type Edge struct {
 	From string `json:"from"`

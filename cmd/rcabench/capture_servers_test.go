@@ -124,7 +124,7 @@ func TestCaptureThroughKubectl(t *testing.T) {
 			namespaces = append(namespaces, o.Namespace)
 		}
 	}
-	sources := fmt.Sprintf("root_cause: []\nsources: {jaeger: {}, kubernetes: {context: replay, objects: true, namespaces: [%s]}}\n",
+	sources := fmt.Sprintf("root_cause: []\nsources: {prometheus: {match: kube_pod_info}, kubernetes: {context: replay, objects: true, namespaces: [%s]}}\n",
 		strings.Join(namespaces, ", "))
 	t.Log(succeed(t, "capture", writeIncident(t, b.Case, sources), "--output", captured))
 	bundles, _ = casesOf(t, captured)

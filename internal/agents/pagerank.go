@@ -56,10 +56,8 @@ func pagerank(obs schema.Observation) schema.Diagnosis {
 		depends(e.From, e.To)
 	}
 	for _, n := range nodes {
-		for _, in := range n.Instances {
-			if in.Host != "" {
-				depends(n.Name, in.Host)
-			}
+		for _, host := range n.HostsSince(min(obs.Reference.Start, obs.Incident.Start)) {
+			depends(n.Name, host)
 		}
 	}
 	var suspects []suspect

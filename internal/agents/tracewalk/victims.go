@@ -95,13 +95,8 @@ func (q *inquiry) coldCache(caller, store string) string {
 // troubleOnHost returns the node's host if that is saturated or failing, or the
 // tenant that has made it so.
 func (q *inquiry) troubleOnHost(node string) string {
-	var hosts []string
 	n, _ := q.Topology.Node(node)
-	for _, in := range n.Instances {
-		if in.Host != "" && !slices.Contains(hosts, in.Host) {
-			hosts = append(hosts, in.Host)
-		}
-	}
+	hosts := n.HostsSince(min(q.Reference.Start, q.Incident.Start))
 	q.fetch(hosts, schema.Metrics)
 	for _, host := range hosts {
 		r := q.report(host)
@@ -131,7 +126,7 @@ func (q *inquiry) troubleOnHost(node string) string {
 func (q *inquiry) hog(host string, resource change) (string, change) {
 	var tenants []string
 	for _, n := range q.Topology.Nodes {
-		if slices.ContainsFunc(n.Instances, func(in schema.Instance) bool { return in.Host == host }) {
+		if slices.Contains(n.HostsSince(min(q.Reference.Start, q.Incident.Start)), host) {
 			tenants = append(tenants, n.Name)
 		}
 	}
