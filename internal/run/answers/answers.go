@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -54,13 +55,26 @@ type row struct {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// A file that a model wrote may stand in a Markdown fence, or open with comments.
+var (
+	opening = regexp.MustCompile("\\A(?:[ \\t]*(?:```.*|//.*)?\\n)+")
+	closing = []byte("\n```")
+)
+
+// unwrap takes those away, and leaves every other line at its number.
+func unwrap(data []byte) []byte {
+	data = bytes.TrimSuffix(bytes.TrimRight(data, " \n"), closing)
+	before := opening.Find(data)
+	return append(bytes.Repeat([]byte("\n"), bytes.Count(before, []byte("\n"))), data[len(before):]...)
+}
+
 // Read returns the answers in a file, in order. A case may have only one.
 func Read(path string) ([]Answer, error) {
 	data, err := text.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	data = []byte(lineEnds.Replace(string(data)))
+	data = unwrap([]byte(lineEnds.Replace(string(data))))
 	read := readCSV
 	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		read, data = readJSON, text.NullForNaN(data)

@@ -31,6 +31,8 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		"id,answer,confidence,candidates,no_fault,input_tokens,output_tokens\ra1,cart,0.5,db;web,,7.0,1.0\rb2,,,,true\r",
 		strings.NewReplacer(": 7", ": 7.0", ": 1}", `: "1"}`).Replace(first) + `{"id": "b2", "no_fault": true}`,
 		first + "\r\n\r\n" + `{"id": 7, "case_id": "b2", "root_cause_node": null, "no_fault": true}`,
+		"```json\n// made on Monday\n" + first + "\n" + `{"id": "b2", "no_fault": true}` + "\n```\n",
+		"```\nid,answer,confidence,candidates,no_fault,input_tokens,output_tokens\na1,cart,0.5,db;web,,7,1\nb2,,,,true\n```",
 		"[\n" + first + ",\n" + `{"caseId": "b2", "noFault": true}` + "\n]\n",
 	} {
 		got, err := read(t, content)
@@ -58,6 +60,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		good + `{"case_id": "b", "root`:        ":2: not a JSON object",
 		good + `{"case_id": "b", "node": "x"}`: ":2: no root_cause_node",
 		"id,answer,input_tokens,output_tokens\na,x,7.000,1": `:2: bad input_tokens "7.000"`,
+		"```\n" + good + "{":                ":3: not a JSON object",
 		"[" + good:                          "does not end where its JSON does",
 		`{"case_id": "b", "answer": ["x"]}`: ":1: unreadable answer",
 	} {
