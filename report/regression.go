@@ -26,6 +26,9 @@ func (c *checker) regressions() error {
 	if alpha := against.finalAlpha(); alpha < stats.Alpha && !c.stopped {
 		c.say("NOTE", "the run could have stopped early, so a drop needs a p of %.3f, not %v", alpha, stats.Alpha)
 	}
+	if was, is := base.Version, c.Version; was != is {
+		c.say("NOTE", "the baseline was run by rcabench %s and this run by %s, so the agent may have read other text", was, is)
+	}
 	if c.gate.BaselineAgent == "" && c.isSameRun(base) {
 		c.say(warn, "the baseline is this very run, so no new trial is compared with it")
 	}

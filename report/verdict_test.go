@@ -49,6 +49,8 @@ func TestCheckAndReportGiveOneVerdict(t *testing.T) {
 		{"little to lose", scoring(0, 20), report.Gate{Baseline: scoring(4, 20)}, 2, "only 4 cases could get worse", "no verdict"},
 		{"little to lose, and much gained", scoring(20, 20), report.Gate{Baseline: scoring(0, 20)}, 0, "20 up", "is better than"},
 		{"an unfinished baseline", scoring(20, 20), report.Gate{Baseline: unfinished}, 2, "in the baseline", "The baseline is unfinished"},
+		{"another version", changed(scoring(20, 20), func(r *schema.Results) { r.Version = "9.9.9" }), report.Gate{Baseline: scoring(20, 20)}, 0,
+			"and this run by 9.9.9", "cannot be told apart"},
 		{"a type falls", blind, report.Gate{Baseline: before}, 0, "accuracy/storage fell from 0.83 to 0.25", "accuracy/storage fell from 0.83 to 0.25"},
 		{"and is gated", blind, report.Gate{Baseline: before, Compare: []string{"type", "family"}}, 1,
 			"FAIL  a: accuracy/storage regressed", "worse than the baseline in accuracy/storage (from 0.83 to 0.25)"},
