@@ -20,6 +20,7 @@ func TestLogsAsPeopleHaveThem(t *testing.T) {
 		"explore-old.txt": "Common labels: {\"app\":\"cart\"}\n\n\n2026-01-13 09:01:00.500\tERROR full\n",
 		"Cart.log":        "2026-01-13T09:01:00.500000000Z ERROR full\r\n",
 		"cart-0.log":      "2026-01-13T09:01:00.5Z ERROR full\n",
+		"coloured.log":    "\x1b[34m2026-01-13T09:01:00.5Z\x1b[0m {app=\"cart\"} ERROR full  \n \n",
 		"all.log":         "[pod/cart-7d9f8b6c5-x2k4q/server] 2026-01-13T09:01:00.5Z ERROR full\n",
 	} {
 		c, _ := incident(t, "", files{name: content, "m.csv": someMetrics})
@@ -48,10 +49,11 @@ func TestAStackTraceStaysWithItsLine(t *testing.T) {
 
 func TestLogsThatSayTooLittleAreWarnedOf(t *testing.T) {
 	_, report := incident(t, "", files{
-		"cart.log":    "2026-01-13T09:01:00Z one\n2026-01-13T09:01:01Z two\n2026-01-13T09:01:02Z WARN three\n",
+		"cart.log":    "the end of a line\n2026-01-13T09:01:00Z one\n2026-01-13T09:01:01Z two\n2026-01-13T09:01:02Z WARN three\n",
 		"explore.txt": "Line limit: \"1000 reached, received logs cover 3% of your range\"\n\n1768294860500\tERROR full\n",
 	})
 	says(t, report.Warnings, "2 of 3 log lines have no level", "explore.txt was cut at Grafana's line limit", "explore.txt has no row with a node")
+	says(t, report, "dropped 1: above the first line")
 }
 
 func TestALineKeepsItsAttributesAndStream(t *testing.T) {

@@ -30,6 +30,8 @@ type textLog struct {
 	path string
 	// common are the labels of all the file's lines.
 	common map[string]string
+	// untimed counts the lines above the first entry that are no part of a header.
+	untimed int
 	// streams are known by the text that names them on a line.
 	streams map[string]stream
 
@@ -52,11 +54,15 @@ func (c *collector) readTextLog(path string) error {
 			return errNoLogs
 		}
 		f.flush()
+		f.report.drop(schema.Logs, f.untimed, "above the first line of its file that starts with a time")
 		return lines.Err()
 	})
 }
 
 func (f *textLog) read(line string) {
+	if strings.HasPrefix(line, "\x1b") {
+		line = colours.ReplaceAllString(line, "")
+	}
 	source := podPrefix.FindString(line)
 	at, message := f.cutTime(line[len(source):])
 	switch {
@@ -137,6 +143,8 @@ func (f *textLog) readHeader(line string) {
 		}
 	case title == "Line limit" && strings.Contains(value, "reached"):
 		f.report.warn("%s was cut at Grafana's line limit, so it holds only a part of its range", f.path)
+	case title != "Line limit" && title != "Total bytes processed" && strings.TrimSpace(line) != "":
+		f.untimed++
 	}
 }
 
@@ -152,7 +160,7 @@ func (f *textLog) flush() {
 		s = f.streamNamed(f.source)
 		f.streams[strings.Clone(f.source)] = s
 	}
-	f.addLine(s, f.at, f.lines.String(), nil)
+	f.addLine(s, f.at, strings.TrimRight(f.lines.String(), " \t\n"), nil)
 	f.lines.Reset()
 }
 
