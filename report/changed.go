@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -156,6 +157,8 @@ func withoutOwner(name string, agents []schema.AgentRecord) string {
 	return name
 }
 
+var longHash = regexp.MustCompile(`sha256:(\w{1,8})\w*`)
+
 func (r *run) settings() map[string]string {
 	settings := map[string]string{}
 	add := func(name, value string) {
@@ -167,10 +170,10 @@ func (r *run) settings() map[string]string {
 		add("commit", shortCommit(record.Commit))
 		for name, value := range record.Settings {
 			// A file is recorded for each agent that reads it, and is listed once.
-			if hash, hashed := strings.CutPrefix(value, "sha256:"); hashed && strings.HasPrefix(name, "file ") {
-				name, value = withoutOwner(name, r.Agents), "hash "+hash[:min(len(hash), 8)]
+			if strings.HasPrefix(name, "file ") {
+				name = withoutOwner(name, r.Agents)
 			}
-			add(name, value)
+			add(name, longHash.ReplaceAllString(value, "hash $1"))
 		}
 	}
 	return settings
@@ -185,7 +188,7 @@ func (s *summary) settingTable() table {
 	if !s.hasRecords() {
 		return table{}
 	}
-	t := table{Title: "What changed", Header: []string{"setting", "baseline", "this run"}}
+	t := table{Title: "What changed", Wraps: true, Header: []string{"setting", "baseline", "this run"}}
 	for _, c := range s.changedSettings() {
 		t.add(c.Name, cmp.Or(c.Before, "(not recorded)"), cmp.Or(c.Now, "(not recorded)"))
 	}

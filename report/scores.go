@@ -42,7 +42,7 @@ func (s *summary) glanceTable() table {
 	if len(st.places) < 2 {
 		return table{}
 	}
-	t := table{Title: "Ranking", Header: []string{"agent", s.headline.Name, "behind by", "cost of a trial"}}
+	t := table{Title: "Ranking", Wraps: true, Header: []string{"agent", s.headline.Name, "behind by", "cost of a trial"}}
 	level := s.levelWith(st)
 	for i, p := range st.places {
 		behind := fmt.Sprintf("%.2f", st.places[0].score-p.score)

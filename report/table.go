@@ -33,6 +33,8 @@ type table struct {
 	Notes []string
 	// Detail marks a table that a page folds away and a terminal leaves out.
 	Detail bool
+	// Wraps marks a table whose last column matters too much to lie off a narrow screen.
+	Wraps bool
 }
 
 func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }

@@ -181,7 +181,7 @@ func TestARegressionExplainsItself(t *testing.T) {
 	now, before := regressed()
 	in := func(format string) string { return write(t, now, report.Options{Format: format, Baseline: before}) }
 	holds(t, in("table"), "What changed", "commit aaaa bbbb", "file prompt.txt hash 1 hash 2 Cases", "broken (1)", "case001", "Scores")
-	holds(t, in("html"), "What changed", `<a href="#pair-1">case001</a>`, `id="pair-1">case001`, "part at request 2", `class="duet same"`, `class="duet parts"`,
+	holds(t, in("html"), `class="wraps"`, "What changed", `<a href="#pair-1">case001</a>`, `id="pair-1">case001`, "part at request 2", `class="duet same"`, `class="duet parts"`,
 		"rows of traces gateway", "rows of logs gateway")
 	holds(t, in("csv"), "baseline_accuracy,since_baseline", "case000", ",0,fixed", "case001", ",1,broken", "case002", ",1,same")
 	var doc struct {
