@@ -2,7 +2,9 @@ package traceql
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -23,6 +25,12 @@ func keep(spans []*Span, holds condition) []*Span {
 
 // compare is false for values of different types, as in Tempo.
 func compare(got Value, operator string, want Value) bool {
+	// A bundle keeps attributes as text, so any of them may have been a number.
+	if got.Type == String && want.numeric() {
+		if n, err := strconv.ParseFloat(got.Text, 64); err == nil && !math.IsNaN(n) {
+			got = Value{Float, got.Text, n}
+		}
+	}
 	var order int
 	switch {
 	case want.Type == "":

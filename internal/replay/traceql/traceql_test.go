@@ -19,7 +19,7 @@ func trace() *Trace {
 	}
 	return NewTrace([]*schema.Span{
 		span("a", "", "gateway", "server", "ok", 100, map[string]string{"http.response.status_code": "200", "zone name": "east"}),
-		span("b", "a", "cart", "server", "ok", 60, map[string]string{"cache.hit": "true"}),
+		span("b", "a", "cart", "server", "ok", 60, map[string]string{"cache.hit": "true", "basket.total": "12.5"}),
 		span("c", "b", "cart", "client", "error", 50, map[string]string{"http.response.status_code": "503"}),
 		span("d", "a", "ads", "server", "ok", 10, nil),
 	}, func(s *schema.Span) map[string]string { return map[string]string{"service.name": s.Node} })
@@ -40,6 +40,8 @@ var searches = map[string]string{
 	`{ traceDuration = 100ms }`:          "abcd",
 	`{ rootServiceName = "cart" }`:       "",
 	`{ nestedSetParent < 0 }`:            "a",
+	`{ span.basket.total > 9 }`:          "b",
+	`{ span.basket.total > 13 }`:         "",
 	`{ span.cache.hit }`:                 "b",
 	`{ span.cache.hit != nil }`:          "b",
 

@@ -37,7 +37,7 @@ func (v Value) numeric() bool { return v.Type == Int || v.Type == Float || v.Typ
 // Typed gives an attribute, which a bundle keeps as text, the type that agents
 // compare it by.
 func Typed(key, text string) Value {
-	counts := slices.ContainsFunc([]string{"status_code", "count", "port", "bytes", schema.KeySampleRate}, func(suffix string) bool {
+	counts := slices.ContainsFunc([]string{"status_code", "count", "port", "bytes", "size", schema.KeySampleRate}, func(suffix string) bool {
 		return strings.HasSuffix(key, suffix)
 	})
 	n, err := strconv.Atoi(text)
