@@ -36,6 +36,8 @@ type Node struct {
 	Zone string `json:"zone,omitempty"`
 	// Software is a service's language, or the program that another node runs.
 	Software string `json:"software,omitempty"`
+	// Resource is as that of an instance, for the spans that name none.
+	Resource Pairs `json:"resource,omitzero"`
 }
 
 // An Instance is one replica of a node.
@@ -48,6 +50,8 @@ type Instance struct {
 	// Start is zero if it ran when the case began, and End if it still runs.
 	Start Time `json:"start,omitempty"`
 	End   Time `json:"end,omitempty"`
+	// Resource holds the attributes of the process that an import's spans came from.
+	Resource Pairs `json:"resource,omitzero"`
 }
 
 // HostsSince returns the hosts of the instances that had not ended before t.

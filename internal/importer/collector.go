@@ -62,6 +62,7 @@ type collector struct {
 	revisions   []revision
 	objects     []schema.Object
 	objectBytes int
+	resources   map[process]map[string]string
 	// texts and labelSets hold one copy of what rows repeat.
 	texts     map[string]string
 	labelSets map[schema.Pairs]schema.Pairs
@@ -80,7 +81,7 @@ func newCollector(ctx context.Context, memoryMB int) *collector {
 		ctx: ctx, report: newReport(), memoryMB: memoryMB, incident: always, naming: newNaming(),
 		metrics: map[string]metricEntry{}, asked: map[schema.Signal]bool{},
 		nodes: map[string]*node{}, edges: map[schema.Edge]bool{},
-		series: map[string]*series{}, unplaced: map[string]bool{},
+		series: map[string]*series{}, unplaced: map[string]bool{}, resources: map[process]map[string]string{},
 		spans: newSampler(memoryMB<<20/6, weighSpan),
 		logs:  newSampler(memoryMB<<20/6, weighLog),
 		texts: map[string]string{}, labelSets: map[schema.Pairs]schema.Pairs{}, secrets: map[string]bool{},
@@ -260,10 +261,10 @@ func (c *collector) topology() schema.Topology {
 // describeNode gives an instance its host only if that is a node of the case, with data
 // of its own, and notes that it is a host.
 func (c *collector) describeNode(name string) schema.Node {
-	n := schema.Node{Name: name, Kind: c.nodes[name].kind}
+	n := schema.Node{Name: name, Kind: c.nodes[name].kind, Resource: c.resourceOf(name, "")}
 	for _, instance := range sortedKeys(c.nodes[name].instances) {
 		p := c.placements[instance]
-		in := schema.Instance{Name: instance, Version: p.version}
+		in := schema.Instance{Name: instance, Version: p.version, Resource: c.resourceOf(name, instance)}
 		if host := c.alias(p.host); host != name && c.hasData(host) {
 			in.Host, c.hosts[host] = host, true
 		}

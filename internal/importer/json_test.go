@@ -68,6 +68,15 @@ func TestTraceFormatsGiveTheSameSpans(t *testing.T) {
 	}
 }
 
+func TestAProcessKeepsTheAttributesThatItsSpansAgreeOn(t *testing.T) {
+	const trace = `{"traceID": "%d", "spans": [{"traceID": "%[1]d", "spanID": "1", "startTime": %d, "duration": 5, "processID": "p"}],
+		"processes": {"p": {"serviceName": "cart", "tags": [{"key": "k8s.pod.name", "value": "cart-0"}, {"key": "process.pid", "value": %[1]d},
+		{"key": "deployment.environment", "value": "prod"}, {"key": "process.command_line", "value": "cart -p x"}, {"key": "api_key", "value": "x"}]}}}`
+	got, _ := incident(t, "", files{"t.json": `{"data": [` + fmt.Sprintf(trace, 1, at(1)) + "," + fmt.Sprintf(trace, 2, at(2)) + "]}"})
+	cart, _ := got.Topology.Node("cart")
+	same(t, "resource", cart.Instances[0].Resource, pairs("deployment.environment", "prod", "k8s.pod.name", "cart-0"))
+}
+
 func TestZipkinSharedSpanBecomesTwo(t *testing.T) {
 	c, _ := incident(t, "", files{"t.json": strings.Replace(zipkinCall, `"id": "2", "parentId": "1"`, `"id": "1", "shared": true`, 1)})
 	if client, server := c.Traces[0], c.Traces[1]; server.ParentID != client.SpanID || server.SpanID == client.SpanID || client.Peer != "cart" {

@@ -154,9 +154,12 @@ func (w *walker) otlpSpan(resource map[string]string) error {
 
 // addTagged adds a span of a process. The process's labels come before the span's
 // tags, where "service" may well mean the callee.
-func (c *collector) addTagged(s schema.Span, process map[string]string) {
-	if s.Node, s.Instance = c.identify(nil, process); len(c.nodeLabels) > 0 || s.Node == "" {
-		s.Node, s.Instance = c.identify(s.Attributes, process)
+func (c *collector) addTagged(s schema.Span, resource map[string]string) {
+	if s.Node, s.Instance = c.identify(nil, resource); len(c.nodeLabels) > 0 || s.Node == "" {
+		s.Node, s.Instance = c.identify(s.Attributes, resource)
+	}
+	if c.inWindows(s.Start) && !c.tracesOnly {
+		c.noteResource(process{s.Node, s.Instance}, resource)
 	}
 	c.addSpan(s)
 }

@@ -210,6 +210,19 @@ func TestAnImportIsServedAsItWasExported(t *testing.T) {
 		"result":[{"stream":{"job":"checkout","user_id":"7"},"values":[["1767604155000000000","hello"]]}],"stats":{"summary":{"totalEntriesReturned":1}}}}`)
 }
 
+func TestAnImportsSpansKeepTheirResource(t *testing.T) {
+	b := sample()
+	b.Traces = b.Traces[:1]
+	b.Traces[0].Node, b.Traces[0].Instance = b.Topology.Nodes[0].Name, "one"
+	resource := schema.PairsOf(map[string]string{"deployment.environment": "prod"})
+	b.Topology.Nodes[0].Instances = append(b.Topology.Nodes[0].Instances, schema.Instance{Name: "one", Resource: resource})
+	c := serve(t, b)
+	for environment, want := range map[string]int{"prod": 1, "test": 0} {
+		found := c.get("/tempo/api/search", "q", fmt.Sprintf("{resource.deployment.environment=%q}", environment))
+		equal(t, environment, strings.Count(found, "traceID"), want)
+	}
+}
+
 func TestLokiIndex(t *testing.T) {
 	c := serve(t, rollout())
 	const selector = `{service_name="cart", detected_level="error"}`

@@ -28,10 +28,11 @@ func traceKey(id string) string { return strings.TrimLeft(strings.ToLower(id), "
 // indexTraces takes the attributes that a process has beside its name, instance and host.
 func indexTraces(b *schema.Bundle, more func(node, instance string) map[string]string) *traceIndex {
 	x := &traceIndex{byID: map[string][]*schema.Span{}, resources: map[[2]string]map[string]string{}, services: map[string]bool{}}
-	hosts := map[[2]string]string{}
+	instances := map[[2]string]schema.Instance{}
 	for _, n := range b.Topology.Nodes {
+		instances[[2]string{n.Name, ""}] = schema.Instance{Resource: n.Resource}
 		for _, in := range n.Instances {
-			hosts[[2]string{n.Name, in.Name}] = in.Host
+			instances[[2]string{n.Name, in.Name}] = in
 		}
 	}
 	for i := range b.Traces {
@@ -39,7 +40,8 @@ func indexTraces(b *schema.Bundle, more func(node, instance string) map[string]s
 		key, process := traceKey(s.TraceID), [2]string{s.Node, s.Instance}
 		x.byID[key] = append(x.byID[key], s)
 		if x.resources[process] == nil {
-			resource := map[string]string{serviceKey: s.Node, "service.instance.id": s.Instance, "host.name": hosts[process]}
+			resource := map[string]string{serviceKey: s.Node, "service.instance.id": s.Instance, "host.name": instances[process].Host}
+			maps.Copy(resource, instances[process].Resource.Map())
 			maps.Copy(resource, more(s.Node, s.Instance))
 			maps.DeleteFunc(resource, func(_, value string) bool { return value == "" })
 			x.resources[process], x.services[s.Node] = resource, true

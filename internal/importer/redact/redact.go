@@ -108,12 +108,16 @@ func (x *redactor) field(column schema.Column, field any) {
 			x.replace(field)
 		}
 	case *schema.Pairs:
-		if labels, changed := x.labels(field.Map()); changed {
-			*field = schema.PairsOf(labels)
-		}
+		x.pairs(field)
 	case *map[string]string:
 		// Rows may share a map, so it is not changed in place.
 		*field, _ = x.labels(*field)
+	}
+}
+
+func (x *redactor) pairs(p *schema.Pairs) {
+	if labels, changed := x.labels(p.Map()); changed {
+		*p = schema.PairsOf(labels)
 	}
 }
 
@@ -167,8 +171,10 @@ func (x *redactor) topology(t *schema.Topology) {
 	for i := range t.Nodes {
 		n := &t.Nodes[i]
 		x.replace(&n.Name, &n.Team, &n.Namespace)
+		x.pairs(&n.Resource)
 		for j := range n.Instances {
 			x.replace(&n.Instances[j].Name, &n.Instances[j].Host)
+			x.pairs(&n.Instances[j].Resource)
 		}
 	}
 	for i := range t.Edges {

@@ -93,6 +93,17 @@ func TestEveryTextOfEveryTableHasTheSameStandIn(t *testing.T) {
 	}
 }
 
+func TestAResourceIsRedacted(t *testing.T) {
+	b, resource := emptyCase("cart"), schema.PairsOf(map[string]string{"host.ip": "10.1.2.3"})
+	b.Topology.Nodes[0].Resource, b.Topology.Nodes[0].Instances = resource, []schema.Instance{{Name: "cart-0", Resource: resource}}
+	if _, err := new(Rules).Apply(b, &schema.Truth{}); err != nil {
+		t.Fatal(err)
+	}
+	if n := b.Topology.Nodes[0]; n.Resource == resource || n.Resource.IsZero() || n.Instances[0].Resource != n.Resource {
+		t.Errorf("got %+v", n)
+	}
+}
+
 func TestBadPatterns(t *testing.T) {
 	for _, pattern := range []string{"(", `\d*`} {
 		if _, err := Compile([]string{pattern}); err == nil {
