@@ -142,6 +142,7 @@ linters:
             - github.com/rcabench/rcabench/schema
             - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/query
+            - github.com/rcabench/rcabench/internal/text
             - github.com/rcabench/rcabench/internal/replay
         run:
           list-mode: lax
