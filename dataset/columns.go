@@ -2,6 +2,8 @@ package dataset
 
 import (
 	"encoding/json"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	pqschema "github.com/apache/arrow/go/v17/parquet/schema"
@@ -110,10 +112,7 @@ type textSetter struct {
 }
 
 func newTextSetter() textSetter {
-	return textSetter{
-		maps:  map[string]map[string]string{noPairs: nil},
-		pairs: map[string]schema.Pairs{},
-	}
+	return textSetter{maps: map[string]map[string]string{}, pairs: map[string]schema.Pairs{}}
 }
 
 func (s textSetter) set(field any, text string) error {
@@ -121,21 +120,53 @@ func (s textSetter) set(field any, text string) error {
 	case *string:
 		*field = text
 	case *schema.Pairs:
-		return decodeOnce(s.pairs, text, field)
+		return decodeOnce(s.pairs, asPairs, text, field)
 	case *map[string]string:
-		return decodeOnce(s.maps, text, field)
+		return decodeOnce(s.maps, asMap, text, field)
 	}
 	return nil
 }
 
-func decodeOnce[T any](decoded map[string]T, text string, field *T) error {
-	if value, known := decoded[text]; known {
-		*field = value
+func decodeOnce[T any](decoded map[string]T, decode func(string) (T, error), text string, field *T) (err error) {
+	value, known := decoded[text]
+	if !known {
+		value, err = decode(text)
+		decoded[text] = value
+	}
+	*field = value
+	return err
+}
+
+func asPairs(text string) (schema.Pairs, error) {
+	m, err := asMap(text)
+	return schema.PairsOf(m), err
+}
+
+func asMap(text string) (m map[string]string, err error) {
+	if text == noPairs {
+		return nil, nil
+	}
+	if m = plainObject(text); m == nil {
+		err = json.Unmarshal([]byte(text), &m)
+	}
+	return m, err
+}
+
+// plainObject reads a compact JSON object of texts that need no escapes, or returns nil.
+// Nearly every span's attributes are one, and encoding/json is slow at them.
+func plainObject(text string) map[string]string {
+	needsCare := func(r rune) bool { return r == '\\' || r < ' ' || r == utf8.RuneError }
+	parts := strings.Split(text, `"`)
+	last := len(parts) - 1
+	if last%4 != 0 || parts[0] != "{" || parts[last] != "}" || strings.ContainsFunc(text, needsCare) {
 		return nil
 	}
-	if err := json.Unmarshal([]byte(text), field); err != nil {
-		return err
+	m := make(map[string]string, last/4)
+	for i := 0; i < last; i += 4 {
+		if parts[i+2] != ":" || i > 0 && parts[i] != "," {
+			return nil
+		}
+		m[parts[i+1]] = parts[i+3]
 	}
-	decoded[text] = *field
-	return nil
+	return m
 }

@@ -2,9 +2,7 @@ package dataset
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -40,7 +38,7 @@ func readTable(table schema.Table, data []byte, t *schema.Telemetry) (err error)
 		return readSeries(r, table, columns, t)
 	}
 	table.Make(t, int(r.NumRows()))
-	rows := rowReader{into: t, setter: newTextSetter(), seen: map[string]string{}}
+	rows := rowReader{into: t}
 	return eachChunk(r, columns, rows.read)
 }
 
@@ -111,73 +109,4 @@ func checkFooter(r *file.Reader, want *pqschema.Schema) error {
 		return fmt.Errorf("its row groups hold %d rows, and its footer says %d", rows, r.NumRows())
 	}
 	return nil
-}
-
-// A rowReader holds what the columns of a file share: a buffer, and one copy of
-// each text that repeats.
-type rowReader struct {
-	into   *schema.Telemetry
-	setter textSetter
-	texts  []parquet.ByteArray
-	seen   map[string]string
-}
-
-func (r *rowReader) read(c chunk) (int, error) {
-	values, err := c.group.Column(c.index)
-	if err != nil {
-		return 0, err
-	}
-	var got int64
-	switch values := values.(type) {
-	case *file.Int64ColumnChunkReader:
-		got, err = r.readIntegers(c, values)
-	case *file.ByteArrayColumnChunkReader:
-		r.texts = slices.Grow(r.texts[:0], c.n)[:c.n]
-		got, _, err = values.ReadBatch(int64(c.n), r.texts, nil, nil)
-		if err == nil {
-			err = r.setTexts(c, r.texts[:got])
-		}
-	}
-	return int(got), errors.Join(err, values.Err())
-}
-
-func (r *rowReader) readIntegers(c chunk, from *file.Int64ColumnChunkReader) (int64, error) {
-	values := make([]int64, c.n)
-	var present []int16
-	if c.Optional {
-		present = make([]int16, c.n)
-	}
-	got, _, err := from.ReadBatch(int64(c.n), values, present, nil)
-	for i := range c.n {
-		if !c.Optional || present[i] == 1 {
-			*integerOf(c.Field(r.into, c.first+i)) = values[0]
-			values = values[1:]
-		}
-	}
-	return got, err
-}
-
-func (r *rowReader) setTexts(c chunk, texts []parquet.ByteArray) error {
-	var text string
-	for i, raw := range texts {
-		switch {
-		case c.Distinct:
-			text = string(raw)
-		case string(raw) != text:
-			text = r.shared(raw)
-		}
-		if err := r.setter.set(c.Field(r.into, c.first+i), text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *rowReader) shared(raw []byte) string {
-	text, known := r.seen[string(raw)]
-	if !known {
-		text = string(raw)
-		r.seen[text] = text
-	}
-	return text
 }

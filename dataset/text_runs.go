@@ -16,20 +16,30 @@ type run struct {
 }
 
 // appendRuns adds the runs of a chunk of text, and returns how many rows they cover.
+func appendRuns(runs []run, c chunk) (_ []run, got int, err error) {
+	got, err = eachRun(c, asText, func(text string, start, _ int) {
+		if len(runs) == 0 || runs[len(runs)-1].text != text {
+			runs = append(runs, run{start, text})
+		}
+	})
+	return runs, got, err
+}
+
+func asText(text string) (string, error) { return text, nil }
+
+// eachRun decodes each text of a chunk once, and hands on the runs of rows that have it.
 //
 // The file holds them as runs already: Parquet's RLE_DICTIONARY. Arrow would spell out a
 // value for each row, which takes longer than all the rest of reading a case's metrics.
 // A page that is cut short panics, as it does in Arrow.
-func appendRuns(runs []run, c chunk) (_ []run, got int, err error) {
+func eachRun[T any](c chunk, decode func(string) (T, error), use func(value T, start, rows int)) (got int, err error) {
 	pages, err := c.group.GetColumnPageReader(c.index)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	var dictionary []string
+	var dictionary []T
 	add := func(index, rows int) {
-		if len(runs) == 0 || runs[len(runs)-1].text != dictionary[index] {
-			runs = append(runs, run{c.first + got, dictionary[index]})
-		}
+		use(dictionary[index], c.first+got, rows)
 		got += rows
 	}
 	for pages.Next() {
@@ -39,27 +49,32 @@ func appendRuns(runs []run, c chunk) (_ []run, got int, err error) {
 		rows := int(page.NumValues())
 		switch {
 		case isDictionary:
-			dictionary = plainTexts(string(page.Data()), rows)
+			dictionary, err = plainTexts(string(page.Data()), rows, decode)
 		case !isData || parquet.Encoding(page.Encoding()) != parquet.Encodings.RLEDict:
-			return nil, got, fmt.Errorf("has a page of type %s in the encoding %s", page.Type(), page.Encoding())
+			err = fmt.Errorf("has a page of type %s in the encoding %s", page.Type(), page.Encoding())
 		case rows > c.n-got:
-			return runs, got + rows, nil
+			return got + rows, nil
 		default:
-			if err := eachIndex(page.Data(), rows, add); err != nil {
-				return nil, got, err
-			}
+			err = eachIndex(page.Data(), rows, add)
+		}
+		if err != nil {
+			return got, err
 		}
 	}
-	return runs, got, pages.Err()
+	return got, pages.Err()
 }
 
-// plainTexts cuts a page into n texts, each of which follows its length.
-func plainTexts(page string, n int) (texts []string) {
+// plainTexts cuts a page into n texts, each of which follows its length, and decodes them.
+func plainTexts[T any](page string, n int, decode func(string) (T, error)) (values []T, _ error) {
 	for range n {
 		end := 4 + int(binary.LittleEndian.Uint32([]byte(page[:4])))
-		texts, page = append(texts, page[4:end]), page[end:]
+		value, err := decode(page[4:end])
+		if err != nil {
+			return nil, err
+		}
+		values, page = append(values, value), page[end:]
 	}
-	return texts
+	return values, nil
 }
 
 var errBadRun = errors.New("has a malformed run")
