@@ -40,8 +40,18 @@ func truthPassage(t *schema.Truth, shift time.Duration) passage {
 	for _, hop := range t.Hops {
 		p.line("evidence", "for %s → %s, %s", hop.From, hop.To, evidenceText(hop.Evidence, shift))
 	}
+	// A case has some twenty rivals, and a few reasons clear most of them.
+	var reasons []string
+	cleared := map[string][]string{}
 	for _, rival := range t.Rivals {
-		p.line("rival", "%s: %s", rivalText(rival), ruledOutText(rival))
+		reason := ruledOutText(rival)
+		if cleared[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		cleared[reason] = append(cleared[reason], rivalText(rival))
+	}
+	for _, reason := range reasons {
+		p.line("rival", "%s: %s", strings.Join(cleared[reason], ", "), reason)
 	}
 	for _, d := range t.Distractions {
 		p.line("distraction", "%s (%s)", d.Node, d.Kind)

@@ -77,6 +77,23 @@ func TestCallersStandLeftOfWhatTheyCall(t *testing.T) {
 	}
 }
 
+func TestALoopIsBrokenAtTheCallThatLeadsBack(t *testing.T) {
+	var topology schema.Topology
+	for _, name := range strings.Fields("edge basket pricing tax checkout") {
+		topology.Nodes = append(topology.Nodes, schema.Node{Name: name})
+	}
+	for _, call := range strings.Fields("edge>basket basket>pricing pricing>tax tax>checkout edge>checkout checkout>basket") {
+		from, to, _ := strings.Cut(call, ">")
+		topology.Edges = append(topology.Edges, schema.Edge{From: from, To: to})
+	}
+	all := boxes(t, Graph(topology, Marks{}))
+	for _, e := range topology.Edges {
+		if back := all[e.From].X > all[e.To].X; back != (e.From == "tax") {
+			t.Errorf("%s to %s runs leftwards: %v", e.From, e.To, back)
+		}
+	}
+}
+
 func TestAnyGraphIsDrawn(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for nodes := range 40 {

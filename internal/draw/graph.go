@@ -46,7 +46,10 @@ func (m Marks) tags() map[string][]string {
 			add("distraction", d.Node)
 		}
 		for _, rival := range m.Truth.Rivals {
-			add("rival", rival.Node, rival.OtherEnd)
+			// Harmless changes are everywhere, and the graph is about nodes.
+			if rival.Kind != "" {
+				add("rival", rival.Node, rival.OtherEnd)
+			}
 		}
 	}
 	add(answerTag, m.Answer...)

@@ -11,7 +11,7 @@ func HeatMap(title string, rows, columns []string, scores [][]float64) string {
 	const rowHeight, rowColumns, leastCell = 20.0, 30, 30.0
 	left, longest := 0.0, 0.0
 	for _, row := range rows {
-		left = max(left, 0.9*textWidth(shorten(row, rowColumns))+margin+8)
+		left = max(left, textWidth(shorten(row, rowColumns))+margin+8)
 	}
 	for _, column := range columns {
 		longest = max(longest, textWidth(column))

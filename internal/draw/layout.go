@@ -87,42 +87,71 @@ func newLayout(boxes []*slot, links []*link) *layout {
 	return l
 }
 
-// rank turns back the links that close a loop, and gives each box the column
-// after that of its rightmost caller.
+// rank gives each box the column after that of its rightmost caller.
 func (l *layout) rank(boxes []*slot) {
-	out, called := map[string][]*link{}, map[string]bool{}
-	for _, k := range l.links {
-		out[k.from], called[k.to] = append(out[k.from], k), true
-	}
-	const open, done = 1, 2
-	state := map[string]int{}
+	onward := l.breakLoops(boxes)
+	seen := map[string]bool{}
 	var finished []string
 	var visit func(name string)
 	visit = func(name string) {
-		if state[name] != 0 {
+		if seen[name] {
 			return
 		}
-		state[name] = open
-		for _, k := range out[name] {
-			k.back = state[k.to] == open
-			visit(k.to)
+		seen[name] = true
+		for _, next := range onward[name] {
+			visit(next)
 		}
-		state[name], finished = done, append(finished, name)
+		finished = append(finished, name)
 	}
-	for _, entries := range []bool{true, false} {
-		for _, b := range boxes {
-			if entries != called[b.name] {
-				visit(b.name)
-			}
-		}
+	for _, b := range boxes {
+		visit(b.name)
 	}
 	for _, name := range slices.Backward(finished) {
-		for _, k := range out[name] {
-			if to := l.boxes[k.to]; !k.back {
-				to.column = max(to.column, l.boxes[name].column+1)
+		for _, next := range onward[name] {
+			l.boxes[next].column = max(l.boxes[next].column, l.boxes[name].column+1)
+		}
+	}
+}
+
+// breakLoops turns back, in each loop, the link that leads farthest back towards the
+// entries. It returns where the other links lead from each box.
+func (l *layout) breakLoops(boxes []*slot) (onward map[string][]string) {
+	out, called := map[string][]string{}, map[string]bool{}
+	for _, k := range l.links {
+		out[k.from], called[k.to] = append(out[k.from], k.to), true
+	}
+	var entries []string
+	for _, b := range boxes {
+		if !called[b.name] {
+			entries = append(entries, b.name)
+		}
+	}
+	depth := hops(out, entries...)
+	retreat := func(k *link) int { return depth[k.from] - depth[k.to] }
+	onward = map[string][]string{}
+	for _, k := range slices.SortedStableFunc(slices.Values(l.links), func(a, b *link) int { return retreat(a) - retreat(b) }) {
+		_, k.back = hops(onward, k.to)[k.from]
+		if !k.back {
+			onward[k.from] = append(onward[k.from], k.to)
+		}
+	}
+	return onward
+}
+
+// hops returns how far each name that can be reached is from the nearest start.
+func hops(next map[string][]string, starts ...string) map[string]int {
+	distance := map[string]int{}
+	for _, name := range starts {
+		distance[name] = 0
+	}
+	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
+		for _, name := range next[queue[0]] {
+			if _, reached := distance[name]; !reached {
+				distance[name], queue = distance[queue[0]]+1, append(queue, name)
 			}
 		}
 	}
+	return distance
 }
 
 // route gives each link its slots. Links to one node share their lanes, which

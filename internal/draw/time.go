@@ -142,7 +142,7 @@ func (ch Chart) SVG() string {
 		c.rule(left, y(v), left+width, y(v), gridStroke)
 		c.text(left-6, y(v)+4, faint+`text-anchor="end" font-size="10"`, shorten(ch.Spell(v), 9))
 	}
-	for _, tick := range ch.Ticks(5) {
+	for _, tick := range ch.Ticks(6) {
 		c.text(left+width*tick.At, top+height+15, faint+`text-anchor="middle" font-size="10"`, tick.Label)
 	}
 	if ch.History.Start != 0 {

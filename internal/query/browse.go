@@ -11,7 +11,31 @@ import (
 
 // MatchingSeries returns the series that q matches, the farthest from usual first.
 func MatchingSeries(b *schema.Bundle, q schema.Query) []schema.Series {
-	return each(matchSeries(b, q), func(t trend) schema.Series { return t.rows })
+	trends := matchSeries(b, q)
+	if len(q.GroupBy) > 0 {
+		trends = regroup(b, q, trends)
+	}
+	return each(trends, func(t trend) schema.Series { return t.rows })
+}
+
+// KeyValues returns, for the rows that q matches, each key that they can be filtered
+// by and the set of its values.
+func KeyValues(b *schema.Bundle, q schema.Query) map[string]map[string]bool {
+	values, keys := map[string]map[string]bool{}, map[string]bool{}
+	for f := range factsOf(b, q) {
+		clear(keys)
+		f.addKeys(keys)
+		for key, hasValue := range keys {
+			if !hasValue {
+				continue
+			}
+			if values[key] == nil {
+				values[key] = map[string]bool{}
+			}
+			values[key][f.get(key)] = true
+		}
+	}
+	return values
 }
 
 // MatchingLogs returns the lines that q matches, oldest first.

@@ -36,7 +36,7 @@ func withLeads(b *schema.Bundle, _ *schema.Truth) {
 // asImported makes a sample look like a public data set: many nodes, none of them paged,
 // only metrics, and a reference from long after.
 func asImported(b *schema.Bundle, truth *schema.Truth) {
-	for i := range 40 {
+	for i := range 110 {
 		b.Topology.Nodes = slices.Insert(b.Topology.Nodes, 0, schema.Node{Name: fmt.Sprint("admin-", i), Kind: schema.Service})
 	}
 	const later = 150 * 24 * time.Hour
@@ -189,7 +189,7 @@ func followingALead(t *testing.T, b *browser) {
 	b.step("an imported case", start(t, withConsole(t, t.TempDir(), "--dataset", data)).url, func(b *browser) {
 		b.visit("/cases/"+ids[0], "The source of this case has no traces or logs")
 		b.see("lies 150 days after the incident")
-		b.until(`document.querySelectorAll("#graph [data-node]").length === 46`)
+		b.until(`document.querySelectorAll("#graph [data-node]").length === 116`)
 		b.click("#diagnose", "")
 		b.see("Your answer")
 		b.until(`document.querySelector("#graph [data-node=payment-db]")`)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -12,12 +13,14 @@ import (
 )
 
 // withChanges makes the first sample a case of format 2, with an hour of history, two
-// zones and three changes: chg-1 on payment-db and chg-3 on cart are its causes.
+// zones and three changes: chg-1 on payment-db and chg-3 on cart are its causes. As in
+// a generated case, only an instance says which version it runs.
 func withChanges(b *schema.Bundle, truth *schema.Truth) {
 	start := b.Reference.Start
 	b.Format, b.History = 2, schema.Window{Start: start.Add(-time.Hour), End: start.Add(-2 * time.Minute)}
 	for i := range b.Metrics {
 		s := &b.Metrics[i]
+		s.Instance = s.Node + "-0"
 		for at := b.History.End; at >= b.History.Start; at = at.Add(-2 * time.Minute) {
 			s.Times, s.Values = slices.Insert(s.Times, 0, at), slices.Insert(s.Values, 0, s.Values[0])
 		}
@@ -30,9 +33,14 @@ func withChanges(b *schema.Bundle, truth *schema.Truth) {
 	}
 	for i, s := range b.Traces {
 		if s.ParentID == "" {
-			b.Traces[i].Attributes = map[string]string{schema.KeyZone: map[string]string{"ok": "east", "error": "west"}[s.Status]}
+			b.Traces[i].Attributes = map[string]string{schema.KeyZone: map[string]string{"ok": "east", "error": "west"}[s.Status], schema.KeySampleRate: "8"}
 		}
 	}
+	for i, n := range b.Topology.Nodes {
+		n.Instances[0].Version = fmt.Sprint("1.", i)
+	}
+	b.Alerts = append(b.Alerts, schema.Alert{Time: b.Page.Time.Add(time.Second), Node: "gateway", Name: b.Page.Name, Severity: "warning",
+		Labels: schema.PairsOf(map[string]string{schema.KeyRoute: "GET /cart"})})
 	last := &b.Logs[len(b.Logs)-1]
 	last.Message += "\n\tat com.example.checkout.internal.PaymentGatewayClientConnectionPool.acquire(PaymentGatewayClientConnectionPool.java:214)"
 	last.Attributes = schema.PairsOf(map[string]string{schema.KeyZone: "west"})
@@ -52,6 +60,22 @@ func withChanges(b *schema.Bundle, truth *schema.Truth) {
 	truth.Rivals = []schema.Rival{{Node: "checkout", Change: "chg-2", Sort: "innocent_change", RuledOutBy: "versions_alike", Because: "both versions fail alike"}}
 }
 
+// atFullSize adds what makes a generated case large: 70 more services, and 40 harmless
+// changes that are rivals.
+func atFullSize(b *schema.Bundle, truth *schema.Truth) {
+	withChanges(b, truth)
+	for i := range 70 {
+		name := fmt.Sprint("service-", i)
+		b.Topology.Nodes = append(b.Topology.Nodes, schema.Node{Name: name, Kind: schema.Service})
+		if i < 40 {
+			id := fmt.Sprint("chg-", 100+i)
+			b.Events = append(b.Events, schema.Event{ID: id, Node: name, Kind: schema.EventSetting, Message: "Tidy up", Time: b.Incident.Start.Add(time.Minute)})
+			truth.Rivals = append(truth.Rivals, schema.Rival{Node: name, Change: id, Sort: "innocent_change", RuledOutBy: "off_path", Because: "the paged requests do not pass it"})
+		}
+	}
+	truth.Rivals = append(truth.Rivals, schema.Rival{Node: "payment", Kind: "disk_slow", Sort: "later", RuledOutBy: "began_later", Because: "it began after the harm"})
+}
+
 func productionCases(t *testing.T, b *browser) {
 	data, ids := samples(t, 1, withChanges)
 	url, page := start(t, withConsole(t, t.TempDir(), "--dataset", data)).url, "/cases/"+ids[0]
@@ -62,10 +86,11 @@ func productionCases(t *testing.T, b *browser) {
 		b.click("#change-chg-1 summary", "")
 		b.until(says(".diff .added", "+max_workers: 2"))
 		b.see("team=payments")
+		b.until(says("#timeline", "HighLatency route=GET /cart"))
 		b.choose("#moments", "changes")
 		b.until("!" + says("#timeline", "Readiness probe"))
 		b.click("#truth", "")
-		b.until(`/checkout.*innocent change.*chg-2 Shorten a timeout.*both versions fail alike/s.test(document.getElementById("rivals").innerText)`)
+		b.until(`/checkout.*innocent change.*chg-2 Shorten a timeout.*versions alike both versions fail alike/s.test(document.getElementById("rivals").innerText)`)
 		b.until(says("#change-chg-1", "cause") + " && " + says("#change-chg-2", "rival"))
 		b.picture("production-truth")
 		b.click("#rivals a", "chg-2")
@@ -75,12 +100,20 @@ func productionCases(t *testing.T, b *browser) {
 	b.step("history and slices", url, func(b *browser) {
 		b.visit(page+"?node=payment-db", "compressed, from 08:00")
 		b.until(`document.querySelectorAll(".charts .change").length === 4`)
+		b.click("#its-changes a", "chg-1")
+		b.until(says(".diff .added", "+max_workers: 2"))
+		b.choose("#slice", "version")
+		b.until(`[...document.querySelectorAll("figure")].filter(f => f.textContent.includes("version=1.5")).length === 4`)
+		b.click("#tab-logs", "")
+		b.until(`document.querySelector(".logs") && !document.querySelector("#slice [value='version=1.0']")`)
+		b.choose("#slice", "version=1.5")
 		b.visit(page+"?slice=zone", "by zone")
 		b.until(`document.querySelectorAll("figure").length === 1 && /zone=east.*zone=west/.test(document.querySelector("figure").textContent)`)
 		b.choose("#slice", "zone=west")
 		b.until(`!document.querySelector("figure").textContent.includes("zone=east")`)
 		b.click("#tab-traces", "")
 		b.until(`document.querySelectorAll(".picks a").length === 5 && ` + says("#waterfall", "zone=west"))
+		b.until(says("#sampling", "no even sample"))
 		b.click("#tab-logs", "")
 		b.until(`document.querySelectorAll(".logs tbody tr").length === 1 && ` + says(".logs", "\n\tat com.example"))
 		b.click("#tab-objects", "")
@@ -93,6 +126,7 @@ func productionCases(t *testing.T, b *browser) {
 		b.press("#raw", "events payment-db; events cart"+enter, "1. events")
 		b.choose("#cause", "node:payment-db")
 		b.choose("#change", "chg-1")
+		b.until(`[...document.getElementById("change").options].map(o => o.value).join() === ",chg-3,chg-1"`)
 		b.click("#more summary", "")
 		b.choose("#cause-2", "node:cart")
 		b.choose("#change-2", "chg-3")
@@ -100,6 +134,21 @@ func productionCases(t *testing.T, b *browser) {
 		b.do(chromedp.Reload())
 		b.click("#answer", "")
 		b.until(`/solved\s+1.00/.test(document.body.innerText)`)
+	})
+
+	data, ids = samples(t, 1, atFullSize)
+	results := t.TempDir()
+	play(t, data, results, "--adapter", "oracle")
+	b.step("a case of full size", start(t, withConsole(t, results, "--dataset", data)).url, func(b *browser) {
+		b.visit("/cases/"+ids[0]+"#change-chg-3", "Call graph")
+		b.until(`document.getElementById("change-chg-3").open && document.querySelectorAll("#graph [data-node]").length === 76`)
+		b.click("#truth", "")
+		b.see("42 rivals")
+		b.until(`document.getElementById("timeline").scrollTop === 0 && document.querySelector(".rivals").offsetHeight < 500`)
+		b.until(`[...document.querySelectorAll("#graph [data-node]")].filter(n => n.textContent.includes("rival")).map(n => n.dataset.node).join() === "payment"`)
+		b.visit("/results?view=trials", "payment-db by chg-1 and 1 more")
+		b.click("tbody a", "")
+		b.until(`document.querySelector(".story").innerText.split("the paged requests do not pass it").length === 2`)
 	})
 }
 
@@ -114,6 +163,7 @@ func onAPhone(t *testing.T, b *browser) {
 		{"waterfall", page + "?signal=traces&status=error", "#waterfall .scroll"},
 		{"logs", page + "?signal=logs", "#panel .scroll"},
 		{"truth", page + "?truth=1", "#timeline"},
+		{"rivals", page + "?truth=1", "#rivals"},
 		{"graph", "/cases/cache_crash", "#graph"},
 		{"play", "/play", "main"},
 		{"trial", "/results/" + ids[0], ".graph"},

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// graphNodes keeps a graph to about one screen.
-	graphNodes      = 30
+	// graphNodes keeps a graph to about one screen, which a production system fits.
+	graphNodes      = 100
 	wholeGraphNodes = 600
 )
 

@@ -42,10 +42,8 @@ func chartKeyOf(s schema.Series) chartKey {
 func (v *caseView) charts(r *http.Request) (charts []chart) {
 	var groups [][]schema.Series
 	index := map[chartKey]int{}
-	for _, s := range query.MatchingSeries(v.Bundle, schema.Query{Node: v.Node.Name, Metrics: []string{v.Filter.Search}}) {
-		if !v.Filter.Slice.holds(s.Labels) {
-			continue
-		}
+	q := schema.Query{Node: v.Node.Name, Metrics: []string{v.Filter.Search}}
+	for _, s := range query.MatchingSeries(v.Bundle, v.Filter.Slice.narrow(q)) {
 		key := chartKeyOf(s)
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)

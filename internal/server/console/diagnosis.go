@@ -118,8 +118,8 @@ func (d *diagnosis) answer(form url.Values) error {
 	return err
 }
 
-// changesSeen lists the changes that the player has been shown. An agent has no list of
-// the others either.
+// changesSeen lists the changes that the player has been shown, node by node. An agent
+// has no list of the others either.
 func (d *diagnosis) changesSeen() []schema.Event {
 	ids, seen := map[string]string{}, map[string]bool{}
 	for _, e := range d.open.Events {
@@ -131,7 +131,9 @@ func (d *diagnosis) changesSeen() []schema.Event {
 			seen[p.target] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(d.open.Events), func(e schema.Event) bool { return e.ID == "" || !seen[e.ID] })
+	changes := slices.DeleteFunc(slices.Clone(d.open.Events), func(e schema.Event) bool { return e.ID == "" || !seen[e.ID] })
+	slices.SortStableFunc(changes, func(a, b schema.Event) int { return cmp.Compare(a.Node, b.Node) })
+	return changes
 }
 
 func (d *diagnosis) page(here address) Page {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
@@ -53,7 +54,7 @@ func (v *caseView) readFilter(form url.Values) error {
 		f.Controls = append(f.Controls, "level", "traced")
 	}
 	if v.Signal != schema.Settings && v.Signal != schema.Objects {
-		f.Slices, f.Controls = slicesIn(v.Bundle, f.Slice), append(f.Controls, "slice")
+		f.Slices, f.Controls = v.slicesOnOffer(f.Slice), append(f.Controls, "slice")
 	}
 	v.Filter = f
 	return nil
@@ -76,23 +77,20 @@ func (v *caseView) redirect(here address) string {
 	return ""
 }
 
-// A slice is a part of the traffic, such as zone=eu-1. With no value it is all that
-// has the key, and with no key everything.
+// A slice is a part of the traffic, such as zone=eu-1. It means what it does in
+// an agent's query. With no value it splits the metrics by the key.
 type slice struct{ key, value string }
 
 func (s slice) String() string { return strings.TrimSuffix(s.key+"="+s.value, "=") }
 
-func (s slice) holds(labels map[string]string) bool {
-	value, labelled := labels[s.key]
-	return s.key == "" || labelled && cmp.Or(s.value, value) == value
-}
-
-// holdsRow takes a span or a line. Its instance gives the version, if it names none.
-func (s slice) holdsRow(attributes map[string]string, instance schema.Instance) bool {
-	if s.key == schema.KeyVersion && attributes[s.key] == "" && instance.Version != "" {
-		return s.holds(map[string]string{s.key: instance.Version})
+// narrow adds the slice to a query.
+func (s slice) narrow(q schema.Query) schema.Query {
+	if s.value != "" {
+		q.Where = map[string]string{s.key: s.value}
+	} else if s.key != "" {
+		q.GroupBy = []string{s.key}
 	}
-	return s.holds(attributes)
+	return q
 }
 
 func instancesOf(t schema.Topology) map[string]schema.Instance {
@@ -116,30 +114,24 @@ func isSliceKey(key string) bool {
 // offeredValues bounds the values of one key that a list holds.
 const offeredValues = 200
 
-// slicesIn spells the slices that a case has, and the chosen one in any case.
-func slicesIn(b *schema.Bundle, chosen slice) []string {
-	found, values := map[slice]bool{}, map[string]int{}
-	add := func(labels map[string]string) {
-		for key, value := range labels {
-			if isSliceKey(key) && !found[slice{key, value}] && values[key] < offeredValues {
-				found[slice{key: key}], found[slice{key, value}] = true, true
-				values[key]++
-			}
+// slicesOnOffer spells the slices that the open signal has on the chosen node, and the
+// chosen slice in any case.
+func (v *caseView) slicesOnOffer(chosen slice) (spelled []string) {
+	if chosen.key != "" {
+		spelled = append(spelled, chosen.String())
+	}
+	for key, set := range query.KeyValues(v.Bundle, schema.Query{Signal: v.Signal, Node: v.Node.Name}) {
+		if !isSliceKey(key) {
+			continue
+		}
+		if v.Signal == schema.Metrics {
+			spelled = append(spelled, key)
+		}
+		values := slices.Sorted(maps.Keys(set))
+		for _, value := range values[:min(len(values), offeredValues)] {
+			spelled = append(spelled, slice{key, value}.String())
 		}
 	}
-	for i := range b.Metrics {
-		add(b.Metrics[i].Labels)
-	}
-	for i := range b.Traces {
-		add(b.Traces[i].Attributes)
-	}
-	if chosen.key != "" {
-		found[chosen] = true
-	}
-	var spelled []string
-	for s := range maps.Keys(found) {
-		spelled = append(spelled, s.String())
-	}
 	slices.Sort(spelled)
-	return spelled
+	return slices.Compact(spelled)
 }

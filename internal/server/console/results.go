@@ -76,7 +76,7 @@ func (run *loadedRun) verdict(i int) verdict {
 	case t.Episode != nil:
 		v.Text = cmp.Or(t.Episode.Failure, "resolved")
 	case t.Answer != nil:
-		v.Text = text.Clip(cmp.Or(t.Answer.RootCause, "no fault"), 40)
+		v.Text = answerInBrief(t.Answer)
 	}
 	if run.scores != nil && run.scores.Trial(i).Scored {
 		if v.Class, v.Mistake = "wrong", run.scores.Trial(i).Mistake; run.scores.Trial(i).Right {
@@ -84,6 +84,19 @@ func (run *loadedRun) verdict(i int) verdict {
 		}
 	}
 	return v
+}
+
+// answerInBrief has the change and counts the further causes, since a right node can be
+// a wrong answer by them.
+func answerInBrief(d *schema.Diagnosis) string {
+	brief := text.Clip(cmp.Or(d.RootCause, "no fault"), 40)
+	if d.Change != "" {
+		brief += " by " + text.Clip(d.Change, 20)
+	}
+	if len(d.OtherCauses) > 0 {
+		brief += fmt.Sprintf(" and %d more", len(d.OtherCauses))
+	}
+	return brief
 }
 
 type trialRow struct {

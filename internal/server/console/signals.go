@@ -69,7 +69,11 @@ func (v *caseView) Sampling() string {
 	case v.TraceSampling == 0:
 		return "Traces may be sampled, at a rate that the source does not give."
 	}
-	return fmt.Sprintf("Traces are sampled: about %s of requests have one.", query.Quantity(v.TraceSampling, "1"))
+	said := fmt.Sprintf("Traces are sampled: about %s of requests have one.", query.Quantity(v.TraceSampling, "1"))
+	if slices.ContainsFunc(v.Traces, func(s schema.Span) bool { return s.Attributes[schema.KeySampleRate] != "" }) {
+		said += " They are no even sample: each stands for as many requests as its sample_rate says."
+	}
+	return said
 }
 
 type logPanel struct {
@@ -87,11 +91,8 @@ type logLine struct {
 // logs are newest first, since a case ends with its incident. The lines of one trace
 // are shown whatever the other filters.
 func (v *caseView) logs(r *http.Request) (p logPanel) {
-	lines := query.MatchingLogs(v.Bundle, schema.Query{Node: v.Node.Name, Level: r.Form.Get("level"), Text: v.Filter.Search})
-	if s := v.Filter.Slice; s.key != "" {
-		instances := instancesOf(v.Topology)
-		lines = slices.DeleteFunc(lines, func(l *schema.Log) bool { return !s.holdsRow(l.Attributes.Map(), instances[l.Instance]) })
-	}
+	q := schema.Query{Node: v.Node.Name, Level: r.Form.Get("level"), Text: v.Filter.Search}
+	lines := query.MatchingLogs(v.Bundle, v.Filter.Slice.narrow(q))
 	sampled := map[string]bool{}
 	for i := range v.Traces {
 		sampled[v.Traces[i].TraceID] = true

@@ -20,6 +20,8 @@ type moment struct {
 	// Width is 0 for one that takes no time.
 	From, Width      float64
 	Node, Kind, What string
+	// Labels tell apart the alerts of one rule.
+	Labels string
 	// Class is "page", "critical", "warning", "change" or "event".
 	Class string
 	// ID is that of a listed change, and Role "cause" or "rival" once that is revealed.
@@ -68,7 +70,7 @@ func (v *caseView) addTimeline(only string) {
 
 func (v *caseView) alertMoment(a schema.Alert) moment {
 	m := moment{Time: a.Time, From: v.Axis.At(a.Time), Node: a.Node, What: a.Name, Class: "warning",
-		About:    strings.TrimSpace(text.Clip(a.Summary, messageBytes) + " " + spellPairs(a.Labels.Map())),
+		About: text.Clip(a.Summary, messageBytes), Labels: spellPairs(a.Labels.Map()),
 		Evidence: v.isEvidence(schema.Telemetry{Alerts: []schema.Alert{a}})}
 	m.Width = max(0.01, v.Axis.At(cmp.Or(a.End, v.Incident.End))-m.From)
 	if a.Severity == "critical" {
@@ -113,6 +115,11 @@ func (v *caseView) roleOf(change string) string {
 // HasChanges reports whether the case lists any change.
 func (v *caseView) HasChanges() bool {
 	return slices.ContainsFunc(v.Events, func(e schema.Event) bool { return e.ID != "" })
+}
+
+// NodeChanges returns the listed changes of the chosen node.
+func (v *caseView) NodeChanges() []schema.Event {
+	return slices.DeleteFunc(slices.Clone(v.Events), func(e schema.Event) bool { return e.ID == "" || e.Node != v.Node.Name })
 }
 
 // IncidentFrom and IncidentWidth place the incident window on the axis.

@@ -50,14 +50,8 @@ func (v *caseView) isSpanEvidence(s *schema.Span) bool {
 
 // traces opens the chosen trace whatever the filters, or else the first of the list.
 func (v *caseView) traces(r *http.Request) (p tracePanel) {
-	all := query.MatchingTraces(v.Bundle, schema.Query{Node: v.Node.Name, Status: r.Form.Get("status"), Text: v.Filter.Search})
-	if v.Filter.Slice.key != "" {
-		instances := instancesOf(v.Topology)
-		inSlice := func(s *schema.Span) bool {
-			return v.Filter.Slice.holdsRow(s.Attributes, instances[s.Instance]) || v.Filter.Slice == slice{schema.KeyRoute, s.Name}
-		}
-		all = slices.DeleteFunc(all, func(t []*schema.Span) bool { return !slices.ContainsFunc(t, inSlice) })
-	}
+	q := schema.Query{Node: v.Node.Name, Status: r.Form.Get("status"), Text: v.Filter.Search}
+	all := query.MatchingTraces(v.Bundle, v.Filter.Slice.narrow(q))
 	page := pageOf(v, r, all, tracesOnPage, func(t []*schema.Span) bool { return slices.ContainsFunc(t, v.isSpanEvidence) })
 	for _, m := range page {
 		row := traceRowOf(m.Row)

@@ -13,6 +13,8 @@ const smallGraph = 640;
 const main = () => document.getElementById("main");
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = main()) => [...root.querySelectorAll(selector)];
+const targetOf = (url) => byId(decodeURIComponent(url.hash.slice(1)));
+const timelineRows = () => byId("timeline")?.textContent;
 const withoutHash = (url) => String(url).split("#")[0];
 
 let shown = withoutHash(location);
@@ -103,8 +105,10 @@ async function load(url, { form, body, record = true } = {}) {
     if (record && response.ok && response.url !== withoutHash(location)) history.pushState(null, "", response.url);
     shown = withoutHash(location);
     complain("");
+    const rowsBefore = timelineRows();
     show(page, moved);
-    bringIntoView(byId("stale") ?? byId(decodeURIComponent(url.hash.slice(1))));
+    if (timelineRows() !== rowsBefore) fitTimeline();
+    bringIntoView(byId("stale") ?? targetOf(url));
   } catch {
     if (turn !== latest) return;
     complain(body ? "No reply came. Send it again: it will not count twice." : "The server does not answer. Start rcabench serve again, then reload this page.");
@@ -189,9 +193,14 @@ function enhance() {
   restoreDrafts();
   all(".map svg, .graph svg").forEach(fitGraph);
   all("[data-builder]").forEach(fitBuilder);
-  const paged = main().querySelector("[data-moment=page]");
-  if (paged) byId("timeline").scrollTo(0, paged.offsetTop - 0.7 * byId("timeline").clientHeight);
+  fitTimeline();
   follow();
+}
+
+// fitTimeline scrolls to the change behind the page once that is revealed, and else to the page.
+function fitTimeline() {
+  const row = main().querySelector("[data-role=cause]") ?? main().querySelector("[data-moment=page]");
+  if (row) byId("timeline").scrollTo(0, row.offsetTop - 0.6 * byId("timeline").clientHeight);
 }
 
 // fitGraph lets a graph shrink as far as it stays legible, and a small one until it fits
@@ -312,5 +321,6 @@ addEventListener("popstate", () => {
 });
 
 enhance();
+bringIntoView(targetOf(location));
 // A filter that was typed just before a reload.
 editedFilters()[0]?.form.requestSubmit();
