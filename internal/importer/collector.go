@@ -82,8 +82,8 @@ func newCollector(ctx context.Context, memoryMB int) *collector {
 		metrics: map[string]metricEntry{}, asked: map[schema.Signal]bool{},
 		nodes: map[string]*node{}, edges: map[schema.Edge]bool{},
 		series: map[string]*series{}, unplaced: map[string]bool{}, resources: map[process]map[string]string{},
-		spans: newSampler(memoryMB<<20/6, weighSpan),
-		logs:  newSampler(memoryMB<<20/6, weighLog),
+		spans: newSampler(memoryMB<<20/8, weighSpan),
+		logs:  newSampler(memoryMB<<20/8, weighLog),
 		texts: map[string]string{}, labelSets: map[schema.Pairs]schema.Pairs{}, secrets: map[string]bool{},
 	}
 }
