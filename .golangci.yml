@@ -107,7 +107,9 @@ linters:
             - github.com/rcabench/rcabench/internal/stats
             - github.com/rcabench/rcabench/internal/sim
             - github.com/rcabench/rcabench/internal/scenario
+            - github.com/rcabench/rcabench/internal/production
             - github.com/rcabench/rcabench/internal/suite
+            - github.com/rcabench/rcabench/dataset
             - github.com/rcabench/rcabench/internal/query
             - github.com/rcabench/rcabench/internal/text
         importer:
@@ -133,6 +135,7 @@ linters:
             - github.com/rcabench/rcabench/internal/protocol
             - github.com/rcabench/rcabench/internal/transport
             - github.com/rcabench/rcabench/internal/query
+            - github.com/rcabench/rcabench/internal/logline
             - github.com/rcabench/rcabench/internal/text
         replay:
           list-mode: lax
