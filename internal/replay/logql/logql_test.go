@@ -186,6 +186,8 @@ func FuzzLogQL(f *testing.F) {
 			f.Add(text, `{"c":{"d":1}} c=2`)
 		}
 	}
+	f.Add(`{job="cart"} | pattern "<a> <_>" | label_format b="{{.a | upper}}" | line_format "{{.b}}"`, "GET /cart")
+	f.Add(`quantile_over_time(.5, {job="cart"} | logfmt | unwrap duration(took) [10s]) by (job)`, "took=1.5s")
 	f.Fuzz(func(t *testing.T, text, line string) {
 		q, err := Parse(text)
 		if err != nil {
@@ -196,7 +198,8 @@ func FuzzLogQL(f *testing.F) {
 		logs := Load(b, nil, nil)
 		if !q.IsMetric() {
 			err := logs.Scan(t.Context(), q, 0, 1e10, true, func(e Entry) bool {
-				if e.Line != line {
+				formatted := strings.Contains(text, "line_format") && len(e.Line) <= maxFormatted
+				if e.Line != line && !formatted {
 					t.Errorf("the line became %q", e.Line)
 				}
 				return true
