@@ -71,7 +71,7 @@ check_holmes() {
   generate shop --topology shop --count 2
   for suite in shop production; do
     python3 "$example/scripted_model.py" "$rcabench" run --dataset "$work/$suite" \
-      --adapter "cli:$example/ask.sh" --name scripted --max-rounds unlimited --output "$run/$suite"
+      --adapter "cli:$example/ask.sh" --name scripted --max-rounds unlimited --timeout 30m --output "$run/$suite"
     # The scripted model answers only if every tool did.
     jq -rs 'map(select(.status != "answered").stderr) | if . == [] then "holmes: all answered" else .[0][-4000:] | halt_error end' "$run/$suite/trials.jsonl"
   done
