@@ -94,6 +94,17 @@ func TestALoopIsBrokenAtTheCallThatLeadsBack(t *testing.T) {
 	}
 }
 
+func TestTheTruePathCrossesACallThatTheTopologyLacks(t *testing.T) {
+	topology := schema.Topology{Nodes: []schema.Node{{Name: "edge"}, {Name: "cart"}, {Name: "db"}}, Edges: []schema.Edge{{From: "cart", To: "db"}}}
+	truth := &schema.Truth{Chain: []schema.ChainEdge{{From: "db", To: "cart"}, {From: "cart", To: "edge"}}}
+	svg := Graph(topology, Marks{Truth: truth})
+	_, path, _ := strings.Cut(svg, `fill="none" `+trueStroke)
+	path, _, _ = strings.Cut(path, "/>")
+	if steps, arrows := strings.Count(path, "C"), strings.Count(svg, "v8z"); steps != 2 || arrows != 1 {
+		t.Errorf("the path has %d steps and %d arrows, want 2 and 1", steps, arrows)
+	}
+}
+
 func TestAnyGraphIsDrawn(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for nodes := range 40 {

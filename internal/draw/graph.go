@@ -89,6 +89,8 @@ func Graph(t schema.Topology, m Marks) string {
 		}
 	}
 	links, joined := linksOf(t, nodes, truePairs)
+	unlisted := unlistedLinks(m.Truth, nodes, joined)
+	links = append(links, unlisted...)
 	// An agent that backs out of a dead end resumes from a node that it named earlier.
 	for i, name := range m.Named {
 		for _, earlier := range slices.Backward(m.Named[:i]) {
@@ -103,13 +105,13 @@ func Graph(t schema.Topology, m Marks) string {
 	var c canvas
 	const margin = 14
 	top := margin + 0.0
-	legendWidth := c.legend(len(truePairs) > 0, len(m.Named) > 0, hidden)
+	legendWidth := c.legend(len(truePairs) > 0, len(unlisted) > 0, len(m.Named) > 0, hidden)
 	if legendWidth > 0 {
 		top += 24
 	}
 	c.printf(`<g transform="translate(%d %.0f)">`, margin, top)
 	c.links(l, trueStroke, func(k *link) bool { return truePairs[pair{k.from, k.to}] })
-	c.links(l, `stroke="`+grey+`" stroke-opacity=".7"`, func(k *link) bool { return !k.placement })
+	c.links(l, `stroke="`+grey+`" stroke-opacity=".7"`, func(k *link) bool { return !k.placement && !k.unlisted })
 	c.links(l, `stroke="`+grey+`" stroke-dasharray="2 3"`, func(k *link) bool { return k.placement })
 	c.links(l, agentStroke, func(k *link) bool { return agentPairs[pair{k.from, k.to}] })
 	c.arrowheads(l)
@@ -183,6 +185,24 @@ func linksOf(t schema.Topology, nodes []schema.Node, needed map[pair]bool) (link
 	return links, joined
 }
 
+// unlistedLinks returns the steps of the true path that no link joins, as when the
+// topology is out of date. Each leads from the victim, which is mostly the caller.
+func unlistedLinks(truth *schema.Truth, nodes []schema.Node, joined map[pair]bool) (links []*link) {
+	if truth == nil {
+		return nil
+	}
+	isDrawn := func(name string) bool {
+		return slices.ContainsFunc(nodes, func(n schema.Node) bool { return n.Name == name })
+	}
+	for _, e := range truth.Chain {
+		isJoined := e.From == e.To || joined[pair{e.From, e.To}] || joined[pair{e.To, e.From}]
+		if !isJoined && isDrawn(e.From) && isDrawn(e.To) {
+			links = append(links, &link{from: e.To, to: e.From, unlisted: true})
+		}
+	}
+	return links
+}
+
 // links draws the chosen links as one path, each shared stretch once.
 func (c *canvas) links(l *layout, stroke string, chosen func(*link) bool) {
 	var d canvas
@@ -215,9 +235,11 @@ func (c *canvas) links(l *layout, stroke string, chosen func(*link) bool) {
 func (c *canvas) arrowheads(l *layout) {
 	c.printf(`<path fill="%s" d="`, grey)
 	for _, k := range l.links {
-		if to := l.boxes[k.to]; k.back {
+		switch to := l.boxes[k.to]; {
+		case k.unlisted:
+		case k.back:
 			c.printf("M%.0f %.0fl7 -4v8z", to.x+to.width, to.y)
-		} else if !k.placement {
+		case !k.placement:
 			c.printf("M%.0f %.0fl-7 -4v8z", to.x, to.y)
 		}
 	}
@@ -254,7 +276,7 @@ func (c *canvas) box(s *slot, n schema.Node, tags []string, onPath bool, order i
 }
 
 // legend returns its width, which is 0 if there is nothing to explain.
-func (c *canvas) legend(truth, agent bool, hidden int) (x float64) {
+func (c *canvas) legend(truth, unlisted, agent bool, hidden int) (x float64) {
 	entry := func(stroke, label string) {
 		x += 14
 		if stroke != "" {
@@ -264,7 +286,9 @@ func (c *canvas) legend(truth, agent bool, hidden int) (x float64) {
 		c.text(x, 20, faint, label)
 		x += textWidth(label)
 	}
-	if truth {
+	if unlisted {
+		entry(trueStroke, "true path, with no arrow where the topology lacks the call")
+	} else if truth {
 		entry(trueStroke, "true path")
 	}
 	if agent {

@@ -33,7 +33,9 @@ type link struct {
 	from, to string
 	// placement links a node to its host, and back is a call that runs leftwards.
 	placement, back bool
-	through         []*slot
+	// unlisted is a step of the true path that the topology lacks.
+	unlisted bool
+	through  []*slot
 }
 
 // A layout puts callers to the left of what they call, in Sugiyama's way: rank,

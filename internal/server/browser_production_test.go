@@ -61,7 +61,7 @@ func withChanges(b *schema.Bundle, truth *schema.Truth) {
 }
 
 // atFullSize adds what makes a generated case large: 70 more services, and 40 harmless
-// changes that are rivals.
+// changes that are rivals. Its topology lacks a call of the true path.
 func atFullSize(b *schema.Bundle, truth *schema.Truth) {
 	withChanges(b, truth)
 	for i := range 70 {
@@ -74,6 +74,7 @@ func atFullSize(b *schema.Bundle, truth *schema.Truth) {
 		}
 	}
 	truth.Rivals = append(truth.Rivals, schema.Rival{Node: "payment", Kind: "disk_slow", Sort: "later", RuledOutBy: "began_later", Because: "it began after the harm"})
+	b.Topology.Edges = slices.DeleteFunc(b.Topology.Edges, func(e schema.Edge) bool { return e.To == "payment" })
 }
 
 func productionCases(t *testing.T, b *browser) {
@@ -144,6 +145,7 @@ func productionCases(t *testing.T, b *browser) {
 		b.until(`document.getElementById("change-chg-3").open && document.querySelectorAll("#graph [data-node]").length === 76`)
 		b.click("#truth", "")
 		b.see("42 rivals")
+		b.until(`document.getElementById("graph").textContent.includes("where the topology lacks the call")`)
 		b.until(`document.getElementById("timeline").scrollTop === 0 && document.querySelector(".rivals").offsetHeight < 500`)
 		b.until(`[...document.querySelectorAll("#graph [data-node]")].filter(n => n.textContent.includes("rival")).map(n => n.dataset.node).join() === "payment"`)
 		b.visit("/results?view=trials", "payment-db by chg-1 and 1 more")
