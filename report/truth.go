@@ -58,6 +58,10 @@ func truthPassage(t *schema.Truth, shift time.Duration) passage {
 	}
 	for _, a := range t.Fix {
 		args := filled(cmp.Or(a.Instance, a.Service), a.Key)
+		if a.Type == schema.UndoChange {
+			// The action takes the id alone.
+			args = []string{a.Key}
+		}
 		if a.Value != nil {
 			args = append(args, fmt.Sprint(a.Value))
 		}

@@ -56,6 +56,7 @@ func withChanges(b *schema.Bundle, truth *schema.Truth) {
 	}
 	b.Objects = []schema.Object{{Time: start, Node: "cart", Kind: "Deployment", Name: "cart", Fields: schema.PairsOf(map[string]string{"replicas": "3"})}}
 	truth.RootCauses[0].Change, truth.Distractions = "chg-1", nil
+	truth.Fix = []schema.Action{{Type: schema.UndoChange, Service: "payment-db", Key: "chg-1"}}
 	truth.RootCauses = append(truth.RootCauses, schema.RootCause{Node: "cart", Change: "chg-3"})
 	truth.Rivals = []schema.Rival{{Node: "checkout", Change: "chg-2", Sort: "innocent_change", RuledOutBy: "versions_alike", Because: "both versions fail alike"}}
 }
@@ -93,6 +94,7 @@ func productionCases(t *testing.T, b *browser) {
 		b.click("#truth", "")
 		b.until(`/checkout.*innocent change.*chg-2 Shorten a timeout.*versions alike both versions fail alike/s.test(document.getElementById("rivals").innerText)`)
 		b.until(says("#change-chg-1", "cause") + " && " + says("#change-chg-2", "rival"))
+		b.see("undo_change(chg-1)")
 		b.picture("production-truth")
 		b.click("#rivals a", "chg-2")
 		b.until(`document.getElementById("change-chg-2").open`)
