@@ -140,6 +140,8 @@ func (r reader) follow(args []string) {
 	switch has := func(flag string) bool { return slices.Contains(args, flag) }; {
 	case strings.HasPrefix(args[len(args)-1], "mcp:"):
 		return // It starts a program of the reader's.
+	case args[0] == "capture":
+		return // It calls the reader's servers and cluster, which a test must not.
 	case args[0] == "serve":
 		args = append(args, "--listen", "127.0.0.1:0", "--until-eof")
 		if has("--model") {
