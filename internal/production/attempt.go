@@ -76,7 +76,9 @@ func (a *attempt) resource() string {
 func (a *attempt) start() {
 	a.faulty = sim.New(a.m)
 	for _, c := range a.Changes {
-		a.faulty.Schedule(c)
+		if a.sizedBy(c) == nil {
+			a.faulty.Schedule(c)
+		}
 	}
 	forkAt := a.onset - 45*sim.Second
 	if a.cause().kind.Fuse.Given() {
@@ -86,6 +88,11 @@ func (a *attempt) start() {
 	a.rules = a.pageRules(a.faulty)
 	if slices.Contains(a.cause().kind.Via, viaAlertRule) {
 		a.tighten(a.candidateRules()[0], a.cause().parts[0].change)
+	}
+	for _, c := range a.Changes {
+		if t := a.sizedBy(c); t != nil {
+			a.faulty.Schedule(a.sized(t, c, a.candidateRules()[0]))
+		}
 	}
 	for _, e := range a.events() {
 		a.faulty.Announce(e)
@@ -119,7 +126,9 @@ func (a *attempt) awaitPage() error {
 			if a.firing.From < earliest {
 				return rejection("the page fired too early")
 			}
-			if !r.isTopic() && a.hasFault() && a.d.Chance(reported) {
+			// Whether a trouble would have fired the page takes its threshold to tell.
+			needsThreshold := slices.ContainsFunc(a.troubles, func(t *trouble) bool { return t.size > 0 })
+			if !r.isTopic() && a.hasFault() && !needsThreshold && a.d.Chance(reported) {
 				r.asReport()
 			}
 			return nil

@@ -61,6 +61,11 @@ func count(sys *scenario.System, m *sim.Model, from int32, optionalToo bool) cal
 
 // through is the share of requests that pass any of some sites.
 func (c calls) through(m *sim.Model, sites ...scenario.Site) float64 {
+	return min(c.made(m, sites...), 1)
+}
+
+// made is how many calls one request makes to some sites.
+func (c calls) made(m *sim.Model, sites ...scenario.Site) float64 {
 	var sum float64
 	for _, s := range sites {
 		switch {
@@ -76,7 +81,7 @@ func (c calls) through(m *sim.Model, sites ...scenario.Site) float64 {
 			}
 		}
 	}
-	return min(sum, 1)
+	return sum
 }
 
 // passes reports whether the journey waits for a node at all.

@@ -60,17 +60,17 @@ func Nodes(s *sim.Sim) []schema.Node {
 }
 
 // The collector keeps so many traces of each route in a minute, of each class: plain ones,
-// and those that are slow, have a failed span, are incomplete or failed.
+// and those that are slow, have a failed span, are incomplete, or failed first at one call.
 const (
 	plainPerMinute  = 7
-	othersPerMinute = 12
+	othersPerMinute = 10
 )
 
 // sample returns the traces to keep, each with the number of requests that it stands for,
 // and the share of requests that they are.
 func sample(s *sim.Sim) (weights map[uint64]int64, share float64) {
 	type class struct {
-		op                                 int32
+		op, firstFailed                    int32
 		minute                             int64
 		failed, incomplete, troubled, slow bool
 	}
@@ -89,7 +89,9 @@ func sample(s *sim.Sim) (weights map[uint64]int64, share float64) {
 	classes := map[class][]uint64{}
 	for _, t := range summaries {
 		c := class{op: t.Op, minute: t.Start / sim.Minute, failed: t.Failed}
-		if !t.Failed {
+		if t.Failed {
+			c.firstFailed = t.FirstFailed
+		} else {
 			c.incomplete, c.slow = t.Incomplete, t.Duration > slow[t.Op]
 			c.troubled = t.Troubled && !c.incomplete && !c.slow
 		}

@@ -105,6 +105,10 @@ func (p *plan) partialLure(t *trouble, about subject) *change {
 // undoneLure makes a whole change just before the trouble. A responder takes it back, and
 // the trouble goes on.
 func (p *plan) undoneLure(t *trouble, about subject) *change {
+	// What a process has gathered, and a queue's backlog, would outlast a guilty one too.
+	if t.accumulates && about.Node == t.Node || t.isCause() && p.page.isTopic() && t.kind.Travels == "" {
+		return nil
+	}
 	c := p.wholeChange(t, about, t.start-p.d.Seconds(2, 15))
 	if c != nil {
 		p.takeBack(c, t.start+p.d.Seconds(80, 115))
@@ -120,7 +124,7 @@ func (p *plan) lateLure(t *trouble, about subject) *change {
 // wholeChange cuts the limit of what a trouble uses up, or else changes the code for everyone.
 func (p *plan) wholeChange(t *trouble, about subject, at int64) *change {
 	n := &p.m.Nodes[about.Node]
-	if n.Kind != schema.Service || p.d.Chance(0.4) {
+	if !t.accumulates && (n.Kind != schema.Service || p.d.Chance(0.4)) {
 		if c := p.cut(t, about.Node, at); c != nil {
 			return c
 		}
@@ -173,7 +177,8 @@ func (p *plan) isClearable(node int32, at int64) bool {
 func (p *plan) keepsPods(node int32, at int64) bool {
 	return slices.ContainsFunc(p.troubles, func(t *trouble) bool {
 		k := t.kind
-		ofPods := t.accumulates || k.Scope == "instance" || k.Family == scenario.TriggerGone || k.Family == scenario.Platform
+		gathers := t.accumulates || slices.ContainsFunc(k.Changes, func(c scenario.Change) bool { return c.OverFuse })
+		ofPods := gathers || k.Scope == "instance" || k.Family == scenario.TriggerGone || k.Family == scenario.Platform
 		return ofPods && slices.Contains(t.roots(p.m), node) && at > t.lit-settled
 	})
 }

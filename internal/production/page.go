@@ -15,8 +15,8 @@ const (
 	meanOver = 4
 	// Thresholds of latency come from the first frames of the history.
 	usualFrames = 10
-	// reported is the share of journeys' pages that come from users, and name no node.
-	reported = 0.2
+	// reported is the share of journeys' pages that come from users and name no node, if they may.
+	reported = 0.4
 )
 
 // A pageRule is a rule that could be the page, with the level that its series usually has.

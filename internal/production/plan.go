@@ -68,7 +68,10 @@ func (p *plan) draw(k *scenario.Kind) error {
 func (p *plan) candidates(k *scenario.Kind) []candidate {
 	var all []candidate
 	for _, site := range scenario.Shuffled(p.d, p.sys.Sites(k, p.m)) {
-		all = append(all, candidate{k, site, struck(p.m, k, site)})
+		cutsProbe := len(k.Changes) > 0 && k.Changes[0].Param == sim.ProbeTimeout
+		if !cutsProbe || p.critical(site.Node, sim.ProbeTimeout) > shortestTimeoutMS {
+			all = append(all, candidate{k, site, struck(p.m, k, site)})
+		}
 	}
 	return all
 }

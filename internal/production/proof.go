@@ -38,7 +38,12 @@ func (a *attempt) prove() error {
 		}
 	}
 	for _, t := range a.causes() {
-		if !a.firesWithout(a.allBut(t)) {
+		// A second cause is slower to page than both are.
+		until := a.faulty.Now()
+		if len(a.causes()) == 1 {
+			until = min(a.pagedAt()+sim.Minute, until)
+		}
+		if !a.firesWithout(a.allBut(t), until) {
 			return rejection("the page did not clearly fire without the rivals")
 		}
 	}
@@ -46,17 +51,19 @@ func (a *attempt) prove() error {
 }
 
 // isNeeded reports whether the page stays well short of firing without a part of the first
-// cause, and without any other cause. The first such fork is the twin.
+// cause, any other cause, and what comes after the page. The first such fork is the twin.
 func (a *attempt) isNeeded(of part) bool {
 	origins := []string{of.origin}
-	for _, t := range a.causes()[1:] {
-		origins = append(origins, t.parts[0].origin)
+	for _, t := range a.troubles[1:] {
+		if t.isCause() || t.sort == sortOverlapping {
+			origins = append(origins, t.parts[0].origin)
+		}
 	}
 	s := a.without(origins, a.faulty.Now())
 	if a.twin == nil {
 		a.twin = s
 	}
-	return a.paged.peak(s, a.drained(), min(s.Now(), a.undisturbedUntil()-sim.ScrapeInterval)) <= withoutCause
+	return a.paged.peak(s, a.drained(), s.Now()) <= withoutCause
 }
 
 // allBut lists the origins of everything else than one trouble.
@@ -73,9 +80,9 @@ func (a *attempt) allBut(t *trouble) []string {
 	return others
 }
 
-// firesWithout reports whether the page still clearly fires, within a minute of when it did.
-func (a *attempt) firesWithout(origins []string) bool {
-	s := a.without(origins, min(a.pagedAt()+sim.Minute, a.faulty.Now()))
+// firesWithout reports whether the page still clearly fires by a time.
+func (a *attempt) firesWithout(origins []string, until int64) bool {
+	s := a.without(origins, until)
 	firings := a.paged.Firings(s.Frames())
 	fired := len(firings) > 0 && sim.FrameTime(firings[len(firings)-1].From) > a.fork.Now()
 	return fired && a.paged.peak(s, a.drained(), s.Now()) >= withoutRivals

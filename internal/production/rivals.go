@@ -15,6 +15,7 @@ const (
 	sortElsewhere   = "elsewhere"
 	sortLater       = "later"
 	sortOverlapping = "overlapping"
+	sortSlight      = "slight"
 	sortCleared     = "cleared"
 	sortInnocent    = "innocent_change"
 )
@@ -27,7 +28,9 @@ func (p *plan) drawSorts() []string {
 	case scenario.Medium:
 		return []string{sortClose, other(), other()}[:2+p.d.Below(2)]
 	}
-	return []string{sortClose, sortClose, sortElsewhere, other(), other()}[:4+p.d.Below(2)]
+	sorts := []string{sortClose, sortClose, sortElsewhere, other(), other()}[:4+p.d.Below(2)]
+	// Those that are there already take the places of the last.
+	return sorts[:max(len(sorts)-len(p.troubles)+len(p.causes()), 2)]
 }
 
 // rivalDraws is how many kinds are tried for one rival.
@@ -57,13 +60,18 @@ func (p *plan) addRival(sort string) {
 	}
 }
 
+// mayBeRival leaves out a peak, which is everyone's, and the kinds that are stories of the
+// page itself: that it is false, or follows a mitigation.
+func mayBeRival(k *scenario.Kind) bool {
+	return !k.Peak.Given() && k.Family != scenario.NoFault && k.Family != scenario.Responder
+}
+
 // drawRivalKind gives each family its turn, as the suite does for causes.
 func (p *plan) drawRivalKind() *scenario.Kind {
 	for {
 		family := scenario.Pick(p.d, slices.Concat(scenario.Families, []string{scenario.Direct}))
 		kinds := slices.DeleteFunc(slices.Clone(p.catalogue.Kinds), func(k *scenario.Kind) bool {
-			// A peak is everyone's, and there is one page to be false or to be mitigated.
-			return k.Family != family || k.Peak.Given() || family == scenario.NoFault || family == scenario.Responder
+			return k.Family != family || !mayBeRival(k)
 		})
 		if len(kinds) > 0 {
 			return scenario.Pick(p.d, kinds)
@@ -75,6 +83,10 @@ func (p *plan) drawRivalKind() *scenario.Kind {
 // the other troubles, alone.
 func (p *plan) sparesThePage(c candidate) bool {
 	if p.page.exposure(p.m, c.kind.Felt, c.struck) > 0 {
+		return false
+	}
+	// A call that its caller could do without still holds it up, until others give up on that.
+	if c.kind.Family == scenario.TriggerGone && p.page.awaited.through(p.m, c.struck...) > 0 && c.kind.Felt == scenario.FeltAsSaturation {
 		return false
 	}
 	for _, change := range c.kind.AllChanges() {

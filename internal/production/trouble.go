@@ -58,6 +58,8 @@ type trouble struct {
 	// start is when it is meant to be felt, and lit when its first change is made.
 	start, lit int64
 	parts      []part
+	// size, if set, is how far alone it takes the paged rule, where 1 is to its threshold.
+	size float64
 	// slice is the requests that it harms.
 	slice sim.Traits
 	// accumulates is set if a new pod would be rid of what it has done so far.
@@ -82,6 +84,7 @@ func (t *trouble) brought(c *change) bool {
 func (p *plan) addTrouble(c candidate, sort string, start int64) *trouble {
 	k, d := c.kind, p.d
 	t := &trouble{candidate: c, sort: sort, start: start, slice: p.drawSlice(k)}
+	p.rightSize(c)
 	t.fault = scenario.Place(k, scenario.Placement{System: p.sys, Site: c.Site, Model: p.m}, d)
 	t.lit = start - int64(k.Fuse.Draw(d))*sim.Second
 	p.troubles = append(p.troubles, t)
@@ -253,7 +256,7 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 	return via
 }
 
-// dormant is the share of partial changes that were made well before their code met the
+// dormant is the share of partial flags that were turned on well before their code met the
 // data that breaks it. Comparing their two sides is then what shows them.
 const dormant = 0.7
 
@@ -270,11 +273,6 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 	if node != t.Node {
 		about.Site = scenario.NodeSite(node)
 	}
-	hasSides := p.hasSides(t)
-	earlier := at - p.d.Seconds(2, 8)
-	if hasSides && p.level != scenario.Easy && p.d.Chance(dormant) {
-		earlier = at - p.d.Seconds(300, 2400)
-	}
 	switch via {
 	case viaNone:
 		return nil
@@ -289,12 +287,14 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 		}
 		return p.release(about, at, gradual)
 	case schema.EventCanary:
-		if !p.mayRelease(node, earlier, true) {
-			earlier = at
-		}
-		return p.release(about, earlier, canary)
+		// One that had been harmless for long could not be told from a pod that fell sick.
+		return p.release(about, at, canary)
 	case schema.EventFlag:
-		if hasSides && !slices.ContainsFunc(layers, func(l sim.Change) bool { return !isSliceable(l) }) {
+		if p.hasSides(t) && !slices.ContainsFunc(layers, func(l sim.Change) bool { return !isSliceable(l) }) {
+			earlier := at - p.d.Seconds(2, 8)
+			if p.level != scenario.Easy && p.d.Chance(dormant) {
+				earlier = at - p.d.Seconds(300, 2400)
+			}
 			to := p.drawCohort()
 			if t.slice != (sim.Traits{}) {
 				to.traits = sim.Traits{}

@@ -26,6 +26,9 @@ var leeways = []leeway{
 // so only the node's own rate or times tell the two apart.
 var snug = map[sim.Param]float64{sim.RateLimit: 3.2, sim.ProbeTimeout: 5, sim.Timeout: 9, sim.IOPSLimit: 6}
 
+// shortestTimeoutMS is the least that anyone would set.
+const shortestTimeoutMS = 80
+
 // tune moves a setting without harm. It prefers one of a theme, and returns nil if the node
 // has none left.
 func (p *plan) tune(node int32, at int64, theme string) *change {
@@ -57,6 +60,21 @@ func (p *plan) set(node int32, at int64, param sim.Param, before, after int64) *
 		sim.Change{Target: target, Param: param, Value: after, At: at + 3*sim.Second, Origin: c.id},
 	)
 	return c
+}
+
+// rightSize brings a generous limit that a candidate is about to cut to a few times what
+// the node needs, so that the cut is a plausible one.
+func (p *plan) rightSize(c candidate) {
+	for _, change := range slices.Concat(c.kind.Changes, c.kind.Second) {
+		if change.Param != sim.RateLimit && change.Param != sim.ProbeTimeout {
+			continue
+		}
+		node := c.Node
+		if change.At != "" {
+			node = p.m.Links[c.Link].To
+		}
+		p.m.Nodes[node].Params[change.Param] = scenario.TwoDigits(int64(p.critical(node, change.Param)*p.d.Uniform(4, 7)) + 1)
+	}
 }
 
 // limits are, by theme, the settings that bound what a trouble uses up.
@@ -101,7 +119,11 @@ func (p *plan) drawValues(node int32, l leeway) (before, after int64) {
 	healthy := p.m.Nodes[node].Params[l.param]
 	rounded := func(value float64) int64 { return min(scenario.TwoDigits(max(int64(value), 1)), sim.MaxValue) }
 	if margin := snug[l.param]; margin > 0 && !p.isStrained(node) && p.d.Chance(0.7) {
-		return healthy, min(rounded(p.critical(node, l.param)*p.d.Uniform(margin, 1.4*margin)), healthy)
+		after = rounded(p.critical(node, l.param) * p.d.Uniform(margin, 1.4*margin))
+		if l.param == sim.ProbeTimeout || l.param == sim.Timeout {
+			after = max(after, shortestTimeoutMS)
+		}
+		return min(rounded(float64(after)*p.d.Uniform(3, 8)), healthy), min(after, healthy)
 	}
 	factor := p.d.Uniform(1+float64((l.highest-1)/3), l.highest)
 	isCapacity := natureOf(l.param).felt == scenario.FeltAsSaturation || l.param == sim.MemoryLimit || l.param == sim.DiskQuota

@@ -65,11 +65,9 @@ func blameOf(requests []request) map[string]float64 {
 // follow reports whether a request was harmed in the way that paged.
 func (t *tracker) follow(root *span) bool {
 	measure := t.paged.Meaning.Measure
-	if measure != schema.MeasureLatency {
-		t.findEmptyReplies(root)
-	}
 	switch {
 	case measure == schema.MeasureOutcomes:
+		root.walk(t.blameEmptyReply)
 		t.findGaps(root)
 		return !root.failed() && root.Attributes[schema.KeyResult] == "incomplete"
 	case measure != schema.MeasureLatency && root.failed():
@@ -131,6 +129,7 @@ func (t *tracker) followFailure(s *span) {
 		}
 	default:
 		t.stopAt(s)
+		s.walk(t.blameEmptyReply)
 		// A server that refuses a request may have been sent a bad one.
 		if s.parent != nil && strings.HasPrefix(s.Attributes["http.response.status_code"], "4") {
 			t.involved[s.parent.Node] = true
@@ -138,7 +137,8 @@ func (t *tracker) followFailure(s *span) {
 	}
 }
 
-// A delay is followed into each step that has this share of it.
+// A delay is followed into each step that has this share of it, or enough to make a
+// usual request slow.
 const followedShare = 0.3
 
 func (t *tracker) excess(s *span) float64 { return float64(s.DurationUS) - t.took[s.call()] }
@@ -147,7 +147,7 @@ func (t *tracker) followDelay(s *span) {
 	followed := false
 	for _, group := range s.groups() {
 		more := total(group) - t.spent[step{s.call(), group[0].call()}]
-		if more > 0 && more >= followedShare*t.excess(s) {
+		if more > 0 && more >= min(followedShare*t.excess(s), t.leeway) {
 			t.followStep(s, group, more)
 			followed = true
 		}
@@ -206,13 +206,11 @@ func (t *tracker) suffers(s schema.Series) bool {
 	return false
 }
 
-// findEmptyReplies blames whoever answered with under ten bytes.
-func (t *tracker) findEmptyReplies(root *span) {
-	root.walk(func(s *span) {
-		if len(s.Attributes[schema.KeyReplyBytes]) == 1 {
-			t.involved[s.Peer] = true
-		}
-	})
+// blameEmptyReply blames a callee that answered with under ten bytes.
+func (t *tracker) blameEmptyReply(s *span) {
+	if len(s.Attributes[schema.KeyReplyBytes]) == 1 {
+		t.involved[s.Peer] = true
+	}
 }
 
 // A call is missing if at least this share of its parent's earlier runs made it.

@@ -44,10 +44,11 @@ func verdict(test, format string, args ...any) Verdict {
 
 // The margins.
 const (
-	// A node that is involved in this share of the harmed requests cannot be ruled out,
-	// and one in less than noticeableShare has no part in them.
-	suspectShare    = 0.2
-	noticeableShare = 0.05
+	// A node cannot be ruled out if it is involved in suspectShare of the harmed requests, or
+	// harms pagingShare of all. One in less than noticeableShare of the harmed has no part in them.
+	suspectShare    = 0.3
+	pagingShare     = 0.035
+	noticeableShare = 0.01
 	// Users are unharmed if less than this share of their requests is.
 	harmlessShare = 0.015
 	// A page has cleared if it ended this long before the case did.
@@ -141,7 +142,8 @@ func (j *Judge) Node(node, otherEnd string) Verdict {
 	}
 	share := max(j.blame[node], j.blame[otherEnd])
 	if share >= noticeableShare {
-		return verdict(TooLittle, "it accounts for %.0f%% of the harmed requests", 100*share)
+		return verdict(TooLittle, "it harms %.1f%% of the requests, which is %.0f%% of the harm",
+			100*share*harmedShare(j.requests), 100*share)
 	}
 	passing := func(r request) bool { return r.passes[node] != nil }
 	if slices.ContainsFunc(j.requests, passing) {

@@ -80,7 +80,7 @@ func (j *Judge) sides(e schema.Event) (with, without []request) {
 // isHarmedElsewhere reports whether a request's harm has nothing to do with a node, in
 // which other requests are harmed.
 func (j *Judge) isHarmedElsewhere(r request, node string) bool {
-	if j.blame[node] >= noticeableShare {
+	if j.blame[node] >= 5*noticeableShare {
 		return !r.involved[node]
 	}
 	// The node sends data to where they are harmed, or gets it from there.

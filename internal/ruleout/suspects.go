@@ -28,14 +28,14 @@ const (
 // load or data on them.
 func (j *Judge) findSuspects() {
 	early, late := map[string]bool{j.paged.Node: j.atQueue()}, map[string]bool{}
+	enough := min(suspectShare, pagingShare/harmedShare(j.requests))
 	for node, share := range j.blame {
-		switch before := j.earlyBlame[node]; {
-		case before >= suspectShare && share >= noticeableShare, share >= suspectShare && before >= noticeableShare:
+		before, seenBefore := j.earlyBlame[node]
+		switch {
+		case share < enough && before < 2*suspectShare:
+		case seenBefore && before >= share/5, len(j.earlyBlame) == 0:
 			early[node] = true
-		case share >= suspectShare && len(j.earlyBlame) == 0:
-			// No trace shows how the trouble began.
-			early[node] = true
-		case share >= 2*noticeableShare && before < noticeableShare:
+		default:
 			late[node] = true
 		}
 	}

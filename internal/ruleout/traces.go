@@ -115,9 +115,13 @@ type habit struct {
 	spent map[step]float64
 	// made is the share of its parent's runs that make a step.
 	made map[step]float64
-	// slow is the time above which a request counts as slow.
-	slow float64
+	// slow is the time above which a request counts as slow, and leeway how far below that
+	// the median one is.
+	slow, leeway float64
 }
+
+// leastDelayUS is what a request must lose to count as slow, however quick its route is.
+const leastDelayUS = 60_000
 
 func newHabit(earlier []request) habit {
 	h := habit{took: map[call]float64{}, spent: map[step]float64{}, made: map[step]float64{}}
@@ -145,7 +149,9 @@ func newHabit(earlier []request) habit {
 		h.spent[within] /= runs[within.within]
 		h.made[within] /= runs[within.within]
 	}
-	h.slow = 1.6 * quantile(whole, 0.9)
+	tail := quantile(whole, 0.9)
+	h.slow = max(1.6*tail, tail+leastDelayUS)
+	h.leeway = h.slow - quantile(whole, 0.5)
 	return h
 }
 

@@ -20,14 +20,16 @@ type TraceSummary struct {
 	Start, Duration int64
 	// Failed and Incomplete are the request's outcome, and Troubled is set if any span failed.
 	Failed, Incomplete, Troubled bool
+	// FirstFailed is the op whose call was the first to fail, in a troubled trace.
+	FirstFailed int32
 }
 
 // TraceSummaries lists the traces whose requests have ended, in the order that they did.
 func (s *Sim) TraceSummaries() []TraceSummary {
-	troubled := map[uint64]bool{}
+	troubled, firstFailed := map[uint64]bool{}, map[uint64]int32{}
 	for i := range s.spans {
-		if s.spans[i].outcome != nil {
-			troubled[s.spans[i].trace] = true
+		if r := &s.spans[i]; r.outcome != nil && !troubled[r.trace] {
+			troubled[r.trace], firstFailed[r.trace] = true, s.m.Steps[r.step].Op
 		}
 	}
 	var all []TraceSummary
@@ -37,6 +39,7 @@ func (s *Sim) TraceSummaries() []TraceSummary {
 			all = append(all, TraceSummary{
 				Trace: r.trace, Op: step.Op, Start: r.start, Duration: r.duration,
 				Failed: r.outcome != nil, Incomplete: r.marks&markIncomplete != 0, Troubled: troubled[r.trace],
+				FirstFailed: firstFailed[r.trace],
 			})
 		}
 	}

@@ -1,4 +1,11 @@
 faults:
+  - name: release_adds_wait
+    type: microservice
+    about: A release makes every request wait for something.
+    hits: [service]
+    via: [deployment]
+    changes: [{set: pause_ms, to: [200, 600]}]
+
   # The quiet culprit: the node that shows the trouble is not the one that causes it.
   - name: producer_adds_field
     family: quiet_culprit
