@@ -3,12 +3,14 @@ package production
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/rcabench/rcabench/internal/query"
 	"github.com/rcabench/rcabench/internal/scenario"
+	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -190,5 +192,26 @@ func TestARecipeOfAnotherVersionSaysWhatToDo(t *testing.T) {
 	_, err := Replay([]byte(`{"suite": "production", "production_version": 0, "seed": "1", "kind": "slow_leak"}`))
 	if err == nil || !strings.Contains(err.Error(), "generate it again") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestACaseDoesNotDependOnNamesOrWording(t *testing.T) {
+	t.Parallel()
+	sys := system("shop")
+	usual := fill(t, builtInCatalogue(), sys, "call_fan_out", scenario.Medium)
+	c := *builtInCatalogue()
+	c.wording = sim.Wording{Names: map[string]string{}, Formats: map[string]string{"": "something happened"}, Repeats: c.wording.Repeats}
+	for i, info := range usual.Sim.Series() {
+		c.wording.Names[info.Name] = "m" + strconv.Itoa(i)
+	}
+	renamed := fill(t, &c, sys, "call_fan_out", scenario.Medium)
+
+	page := usual.Bundle.Page
+	page.Metric = c.wording.Names[page.Metric]
+	if renamed.Bundle.Page != page || !slices.Equal(renamed.Truth.Chain, usual.Truth.Chain) {
+		t.Errorf("it pages %+v by %v, want %+v by %v", renamed.Bundle.Page, renamed.Truth.Chain, page, usual.Truth.Chain)
+	}
+	if !slices.Equal(renamed.Truth.Rivals, usual.Truth.Rivals) {
+		t.Errorf("its rivals are %v, want %v", renamed.Truth.Rivals, usual.Truth.Rivals)
 	}
 }

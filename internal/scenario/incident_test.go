@@ -3,6 +3,7 @@ package scenario
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -177,5 +178,28 @@ traffic: [{node: a, rate: 20}, {node: elsewhere, rate: 20}]`}.Load())
 	}
 	if got := of(in.Sim); len(got) == 0 || !reflect.DeepEqual(got, of(in.Twin)) {
 		t.Error("a node that the fault cannot reach differs from its twin")
+	}
+}
+
+func TestPagesAndChainsDoNotDependOnNamesOrWording(t *testing.T) {
+	c := must(ReadCatalogue(""))
+	for kind, level := range map[string]string{"consumers_too_few": Easy, "disk_slow": Medium, "noisy_tenant_cpu": Hard} {
+		usual := fill(t, c, builtInSystem("shop"), level, kind, 1)
+		other := sim.Wording{Names: map[string]string{}, Formats: map[string]string{"": "something happened"}, Repeats: 4}
+		for i, info := range usual.Sim.Series() {
+			other.Names[info.Name] = "m" + strconv.Itoa(i)
+		}
+		sys := must(Source{Name: "shop"}.Load())
+		sys.frame.Wording = &other
+		renamed := fill(t, c, sys, level, kind, 1)
+
+		page := usual.Bundle.Page
+		page.Metric = other.Names[page.Metric]
+		if renamed.Bundle.Page != page || !slices.Equal(renamed.Truth.Chain, usual.Truth.Chain) {
+			t.Errorf("%s pages %+v by %v, want %+v by %v", kind, renamed.Bundle.Page, renamed.Truth.Chain, page, usual.Truth.Chain)
+		}
+		if slices.ContainsFunc(renamed.Bundle.Logs, func(l schema.Log) bool { return l.Message != "something happened" }) {
+			t.Errorf("%s has a line that was not reworded", kind)
+		}
 	}
 }
