@@ -28,6 +28,7 @@ func (p *plan) addBackground() {
 	if p.level == scenario.Easy {
 		return
 	}
+	p.addOldFlags()
 	j := scenario.Pick(d, p.journeys)
 	spared := !j.isTopic() && !slices.ContainsFunc(p.causes(), func(t *trouble) bool {
 		return t.kind.Peak.Given() || j.awaited.through(p.m, t.struck...) > 0

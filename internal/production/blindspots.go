@@ -31,6 +31,8 @@ func (p *plan) drawBlindSpots() {
 		isNeeded := p.page.symptom == scenario.FeltAsOutcomes && p.page.passes(p.m, node)
 		// Only its metrics show what a process has gathered.
 		isNeeded = isNeeded || slices.ContainsFunc(p.troubles, func(t *trouble) bool { return t.accumulates && t.Node == node })
+		// Only its spans show who has met a flag, and only a whole trace what became of them.
+		isNeeded = isNeeded || slices.ContainsFunc(p.causes(), func(t *trouble) bool { return t.sender != nil && p.page.passes(p.m, node) })
 		if !isFirst && !isNeeded && len(p.m.Callers(node)) > 0 {
 			inner = append(inner, node)
 		}

@@ -133,6 +133,9 @@ func (a *attempt) hops(cause *trouble, departures []departure) []hop {
 				continue
 			}
 			l := m.Links[d.Link]
+			if cause.sender != nil && a.leadsTo(cause.sender, d.Link, cause.Site) {
+				add(l.From, l.To, schema.ByData, d)
+			}
 			onPath := a.page.awaited.links[d.Link] > 0 || slices.Contains(involved, l.To)
 			switch {
 			case d.Measure == schema.MeasureErrors && d.rose && onPath:
@@ -200,17 +203,23 @@ const maxEvidence = 4
 
 // explain adds to the truth the chain from each root to the page, and the evidence.
 func (a *attempt) explain(b *schema.Bundle, truth *schema.Truth) error {
-	departures := a.departures(b, schema.Window{Start: truth.Onset, End: b.Incident.End})
+	since := schema.Window{Start: truth.Onset, End: b.Incident.End}
+	departures := a.departures(b, since)
 	for _, t := range a.causes() {
-		if err := a.explainCause(t, departures, truth); err != nil {
+		if err := a.explainCause(t, departures, since, truth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *attempt) explainCause(t *trouble, departures []departure, truth *schema.Truth) error {
+func (a *attempt) explainCause(t *trouble, departures []departure, since schema.Window, truth *schema.Truth) error {
 	hops := a.hops(t, departures)
+	var sent []schema.Evidence
+	if t.sender != nil {
+		hops = append(a.handedBack(t, since), hops...)
+		sent = append(sent, a.sent(t, since))
+	}
 	var arcs []scenario.Arc
 	for _, h := range hops {
 		arcs = append(arcs, h.Arc)
@@ -228,7 +237,7 @@ func (a *attempt) explainCause(t *trouble, departures []departure, truth *schema
 				truth.Hops = append(truth.Hops, schema.HopEvidence{From: edge.From, To: edge.To, Evidence: evidence})
 			}
 		}
-		found := a.evidenceOf(part, departures)
+		found := append(sent, a.evidenceOf(part, departures)...)
 		// What a drained host did shows only in the pods that it had.
 		if len(found) == 0 && len(chain) > 0 {
 			found = append(found, hops[slices.Index(arcs, chain[0])].evidence)

@@ -1,6 +1,7 @@
 package production
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,19 +12,33 @@ import (
 
 // judged puts a case to the tests that see only its bundle, and returns its truth.
 func (a *attempt) judged(b *schema.Bundle) (*schema.Truth, error) {
-	tests, err := ruleout.New(b)
+	tests, err := a.unlistUncleared(b)
 	if err != nil {
 		return nil, err
-	}
-	for _, c := range slices.Clone(a.listed) {
-		isInnocent := c.kind != schema.EventRollback && !a.isPartOfTrouble(c) && c.at <= a.faulty.Now()
-		if isInnocent && !tests.NoFault().RulesOut() && !tests.Change(c.id).RulesOut() {
-			a.unlist(c, b)
-		}
 	}
 	b.Objects = objectsOf(a.faulty, a.listed)
 	truth := a.newTruth()
 	return truth, judge(tests, truth)
+}
+
+// unlistUncleared returns the tests of a bundle in which they clear every harmless change.
+func (a *attempt) unlistUncleared(b *schema.Bundle) (*ruleout.Judge, error) {
+	for {
+		tests, err := ruleout.New(b)
+		if err != nil || tests.NoFault().RulesOut() {
+			return tests, err
+		}
+		uncleared := slices.DeleteFunc(slices.Clone(a.listed), func(c *change) bool {
+			isInnocent := c.kind != schema.EventRollback && !a.isPartOfTrouble(c) && c.at <= a.faulty.Now()
+			return !isInnocent || tests.Change(c.id).RulesOut()
+		})
+		if len(uncleared) == 0 {
+			return tests, nil
+		}
+		for _, c := range uncleared {
+			a.unlist(c, b)
+		}
+	}
 }
 
 func (p *plan) isPartOfTrouble(c *change) bool {
@@ -65,6 +80,8 @@ func judge(tests *ruleout.Judge, truth *schema.Truth) error {
 			return noFault
 		case change != "" && otherEnd == "":
 			return tests.Change(change)
+		case change == "":
+			return cmp.Or(tests.Node(node, otherEnd), tests.Unprovoked(node))
 		}
 		return tests.Node(node, otherEnd)
 	}

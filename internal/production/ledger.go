@@ -175,6 +175,9 @@ func (l *ledger) mayRelease(node int32, at int64, isCanary bool) bool {
 // flag turns a feature on for a share of the users.
 func (l *ledger) flag(about subject, at int64, to cohort) *change {
 	c := l.add(schema.EventFlag, about, at, l.code(about))
+	if slices.ContainsFunc(l.m.Flags, func(f sim.Flag) bool { return f.Name == c.Flag }) {
+		c.Flag = l.m.Nodes[about.Node].Name + "-" + c.Flag
+	}
 	l.m.Flags = append(l.m.Flags, sim.Flag{
 		Name: c.Flag, Node: about.Node, At: at, Percent: to.percent, First: to.first, Traits: to.traits,
 	})
@@ -283,6 +286,11 @@ func (l *ledger) sortReleases(node int32) {
 	for i := range l.Changes {
 		if l.m.Owner(l.Changes[i].Target) == node {
 			renumber(&l.Changes[i].Only)
+		}
+	}
+	for i := range l.m.Senders {
+		if l.m.Senders[i].Node == node {
+			renumber(&l.m.Senders[i].Only)
 		}
 	}
 	for _, c := range l.listed {

@@ -66,6 +66,8 @@ func (p *plan) suspectsOf(t *trouble) []subject {
 	for _, node := range nodes[:min(len(nodes), maxSuspects)] {
 		about := subject{scenario.NodeSite(node), t.kind.Theme}
 		switch {
+		case node == t.Node && t.sender != nil:
+			about.Site, about.theme = t.Site, natureOf(t.kind.Changes[0].Param).theme
 		case node == t.Node:
 			about.Site = t.Site
 		case t.kind.Travels == string(schema.ByData) && t.kind.Felt == scenario.FeltAsErrors:
@@ -178,7 +180,8 @@ func (p *plan) keepsPods(node int32, at int64) bool {
 	return slices.ContainsFunc(p.troubles, func(t *trouble) bool {
 		k := t.kind
 		gathers := t.accumulates || slices.ContainsFunc(k.Changes, func(c scenario.Change) bool { return c.OverFuse })
-		ofPods := gathers || k.Scope == "instance" || k.Family == scenario.TriggerGone || k.Family == scenario.Platform
+		sendsFromAPod := t.sender != nil && t.parts[0].change == nil
+		ofPods := gathers || sendsFromAPod || k.Scope == "instance" || k.Family == scenario.TriggerGone || k.Family == scenario.Platform
 		return ofPods && slices.Contains(t.roots(p.m), node) && at > t.lit-settled
 	})
 }

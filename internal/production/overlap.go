@@ -109,12 +109,17 @@ func (p *plan) sized(t *trouble, layer sim.Change, r *pageRule) sim.Change {
 // shareThatMeets is the share of the calls at a trouble's site for which its layer holds.
 func (p *plan) shareThatMeets(t *trouble, layer sim.Change) float64 {
 	share := p.shareWith(layer.Only.Traits)
-	if layer.Only.Flag != 0 {
-		f := p.m.Flags[layer.Only.Flag-1]
+	only, onOnePod := layer.Only, false
+	if t.sender != nil {
+		from := p.m.Senders[t.sender.number-1]
+		only, onOnePod = from.Only, from.Instance != sim.None
+	}
+	if only.Flag != 0 {
+		f := p.m.Flags[only.Flag-1]
 		share *= p.shareWith(f.Traits) * float64(f.Percent) / 100
 	}
 	n := &p.m.Nodes[t.parts[0].node]
-	if layer.Only.Release != 0 && n.Releases[layer.Only.Release].Canary {
+	if onOnePod || only.Release != 0 && n.Releases[only.Release].Canary {
 		share /= float64(n.Count - n.Spare)
 	}
 	return share

@@ -15,6 +15,8 @@ type plan struct {
 	sys       *scenario.System
 	level     string
 	journeys  []*journey
+	// below is by op: see callsBelow.
+	below []calls
 
 	page objective
 	// onset is when the cause is meant to be felt. The reference window ends at calm.
@@ -33,7 +35,7 @@ func (c *Catalogue) newPlan(sys *scenario.System, level string, seed uint64) *pl
 	m := c.newWorld(sys, d)
 	return &plan{
 		ledger:    ledger{m: m, d: d, texts: &c.texts, tuned: map[sim.Setting]bool{}},
-		catalogue: c, sys: sys, level: level, journeys: journeysOf(sys, m),
+		catalogue: c, sys: sys, level: level, journeys: journeysOf(sys, m), below: callsBelow(sys, m),
 		onset: historyEnds + d.Seconds(660, 780), calm: historyEnds + d.Seconds(180, 240),
 	}
 }
@@ -68,9 +70,16 @@ func (p *plan) draw(k *scenario.Kind) error {
 func (p *plan) candidates(k *scenario.Kind) []candidate {
 	var all []candidate
 	for _, site := range scenario.Shuffled(p.d, p.sys.Sites(k, p.m)) {
+		c := candidate{kind: k, Site: site, struck: struck(p.m, k, site)}
 		cutsProbe := len(k.Changes) > 0 && k.Changes[0].Param == sim.ProbeTimeout
-		if !cutsProbe || p.critical(site.Node, sim.ProbeTimeout) > shortestTimeoutMS {
-			all = append(all, candidate{k, site, struck(p.m, k, site)})
+		switch {
+		case k.Sender != "":
+			for _, from := range scenario.Shuffled(p.d, p.sendersTo(k, site)) {
+				c.sender = &from
+				all = append(all, c)
+			}
+		case !cutsProbe || p.critical(site.Node, sim.ProbeTimeout) > shortestTimeoutMS:
+			all = append(all, c)
 		}
 	}
 	return all
@@ -99,6 +108,9 @@ func (p *plan) breaches(c candidate) []objective {
 		suits := !j.isTopic()
 		if ofConsumers {
 			suits = j.isTopic() && slices.Contains(c.involved(p.m), j.node)
+		}
+		if c.sender != nil {
+			suits = suits && j.needed.through(p.m, p.opSite(c.sender.joint)) >= exposed
 		}
 		if suits && o.exposure(p.m, c.kind.Felt, c.struck) >= least {
 			all = append(all, o)

@@ -16,6 +16,7 @@ const (
 	sortLater       = "later"
 	sortOverlapping = "overlapping"
 	sortSlight      = "slight"
+	sortVictim      = "victim"
 	sortCleared     = "cleared"
 	sortInnocent    = "innocent_change"
 )

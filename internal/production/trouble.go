@@ -14,10 +14,15 @@ type candidate struct {
 	kind *scenario.Kind
 	scenario.Site
 	struck []scenario.Site
+	// sender is set for a kind that has one.
+	sender *sender
 }
 
 // roots returns the nodes that a candidate's changes are made to.
 func (c *candidate) roots(m *sim.Model) []int32 {
+	if c.sender != nil {
+		return []int32{c.sender.Node}
+	}
 	var roots []int32
 	for _, changes := range [][]scenario.Change{c.kind.Changes, c.kind.Second} {
 		switch {
@@ -150,6 +155,10 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 	var layers []sim.Change
 	for _, c := range changes {
 		layer := t.fault.Timed(c, at, p.d)
+		// What a sender adds does no harm until the data that it mishandles appears.
+		if t.sender != nil {
+			layer.At = t.start
+		}
 		t.accumulates = t.accumulates || c.Param.Def().Accumulates
 		switch {
 		case c.OverFuse && c.Param.Def().Accumulates:
@@ -180,9 +189,13 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 	case t.kind.Undone.Given() && made.change != nil:
 		undone = at + int64(t.kind.Undone.Draw(p.d))*sim.Second
 	}
+	var senders uint8
+	if t.sender != nil {
+		senders = p.send(t, made.change)
+	}
 	for i := range layers {
 		layer := &layers[i]
-		layer.Origin = made.origin
+		layer.Origin, layer.Only.Senders = made.origin, senders
 		if made.change != nil {
 			limitTo(layer, made.change)
 			// No restart or failover is rid of what a change brings: only undoing it is.
@@ -223,6 +236,7 @@ func (p *plan) drawSlice(k *scenario.Kind) (traits sim.Traits) {
 func limitTo(layer *sim.Change, c *change) {
 	onPods := layer.Target.Scope&(sim.OnNode|sim.OnInstance) != 0
 	switch {
+	case layer.Only.Senders != 0:
 	case isSliceable(*layer):
 		layer.Only.Release, layer.Only.Flag = c.only.Release, c.only.Flag
 	case onPods:
@@ -240,7 +254,7 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 	}
 	possible := slices.DeleteFunc(slices.Clone(vias), func(via string) bool {
 		isRelease := via == schema.EventDeployment || via == schema.EventCanary
-		isRefused := isRelease && !p.mayRelease(node, at, via == schema.EventCanary)
+		isRefused := isRelease && !p.mayRelease(node, at, via == schema.EventCanary || t.sender != nil)
 		return isRefused || via == schema.EventFlag && kind != schema.Service
 	})
 	if len(possible) == 0 {
@@ -260,11 +274,13 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 // data that breaks it. Comparing their two sides is then what shows them.
 const dormant = 0.7
 
+func (p *plan) dormancy() int64 { return p.d.Seconds(300, 2400) }
+
 // hasSides reports whether a trouble harms just the requests that meet its change, so that
 // the two sides of a partial one differ.
 func (p *plan) hasSides(t *trouble) bool {
-	return t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad) &&
-		!t.kind.Fuse.Given() && !p.page.isTopic()
+	isOwn := t.kind.Felt != scenario.FeltAsSaturation && t.kind.Travels != string(schema.ByLoad)
+	return t.sender != nil || isOwn && !t.kind.Fuse.Given() && !p.page.isTopic()
 }
 
 // bring lists the change that some layers come with, if any.
@@ -272,6 +288,9 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 	about := subject{t.Site, t.kind.Theme}
 	if node != t.Node {
 		about.Site = scenario.NodeSite(node)
+	}
+	if t.sender != nil {
+		about.Site = t.sender.Site
 	}
 	switch via {
 	case viaNone:
@@ -292,8 +311,8 @@ func (p *plan) bring(t *trouble, node int32, via string, layers []sim.Change, at
 	case schema.EventFlag:
 		if p.hasSides(t) && !slices.ContainsFunc(layers, func(l sim.Change) bool { return !isSliceable(l) }) {
 			earlier := at - p.d.Seconds(2, 8)
-			if p.level != scenario.Easy && p.d.Chance(dormant) {
-				earlier = at - p.d.Seconds(300, 2400)
+			if p.level != scenario.Easy && t.kind.Family != scenario.Responder && !t.kind.Fuse.Given() && p.d.Chance(dormant) {
+				earlier = at - p.dormancy()
 			}
 			to := p.drawCohort()
 			if t.slice != (sim.Traits{}) {

@@ -49,6 +49,11 @@ func (a *attempt) rivals() []schema.Rival {
 			}
 		}
 	}
+	for _, t := range a.causes() {
+		if t.sender != nil {
+			rivals = append(rivals, schema.Rival{Node: a.m.Nodes[t.Node].Name, Sort: sortVictim})
+		}
+	}
 	for _, c := range a.listed {
 		involves := func(t *trouble) bool { return slices.Contains(t.involved(a.m), c.node) }
 		tempts := slices.Contains(a.lures, c) || slices.ContainsFunc(a.causes(), involves)

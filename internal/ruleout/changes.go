@@ -36,6 +36,9 @@ func (j *Judge) Change(id string) Verdict {
 	if e.Time > j.Onset().Add(tooLate) {
 		return verdict(BeganLater, "it was made %s after the trouble began", between(j.Onset(), e.Time))
 	}
+	if j.implicated[id] {
+		return Verdict{}
+	}
 	if v := cmp.Or(j.harmedBefore(e), j.undoneInVain(e)); v.RulesOut() {
 		return v
 	}

@@ -25,6 +25,7 @@ const (
 	BeganLater      = "began_later"
 	BothAlike       = "both_alike"
 	NothingFollowed = "nothing_followed"
+	Provoked        = "provoked"
 	UndoneInVain    = "undone_in_vain"
 )
 
@@ -72,6 +73,11 @@ type Judge struct {
 	suspects, late map[string]bool
 	// presses holds the suspects that put load on another.
 	presses map[string]bool
+	// implicated holds the changes that decide which requests are harmed at another node.
+	// victims has that node for each suspect that is one only so, and provoked is by it.
+	implicated map[string]bool
+	victims    map[string]string
+	provoked   map[string]Verdict
 }
 
 // New reads a bundle of the production suite.
@@ -89,6 +95,7 @@ func New(b *schema.Bundle) (*Judge, error) {
 	j.since = schema.Window{Start: onset(b, j.paged), End: b.Incident.End}
 	j.readTraces()
 	j.findSuspects()
+	j.findSenders()
 	return j, nil
 }
 
@@ -145,12 +152,15 @@ func (j *Judge) Node(node, otherEnd string) Verdict {
 		return verdict(TooLittle, "it harms %.1f%% of the requests, which is %.0f%% of the harm",
 			100*share*harmedShare(j.requests), 100*share)
 	}
-	passing := func(r request) bool { return r.passes[node] != nil }
+	passing := func(r request) bool { return len(r.passes[node]) > 0 }
 	if slices.ContainsFunc(j.requests, passing) {
 		return verdict(OffPath, "the paged requests pass it, but are not harmed there or by anything that it uses up")
 	}
 	return verdict(OffPath, "the paged requests do not pass it, and it puts no load or data on a node where they are harmed")
 }
+
+// Unprovoked tests that a node's trouble came about by itself.
+func (j *Judge) Unprovoked(node string) Verdict { return j.provoked[node] }
 
 func (j *Judge) atQueue() bool {
 	measure := j.paged.Meaning.Measure

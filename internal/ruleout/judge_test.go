@@ -214,6 +214,48 @@ func TestAFlagThatMostlyReachesTheHarmedTenantIsRuledOutWithinIt(t *testing.T) {
 	}
 }
 
+func TestAFlagThatDecidesWhoIsHarmedElsewhereIsASuspect(t *testing.T) {
+	for want, isFlagged := range map[string]func(n int) bool{
+		"":      func(n int) bool { return n%10 < 5 },
+		OffPath: func(n int) bool { return n%20 < 10 },
+	} {
+		b := shop(func(n int) outcome {
+			if n%10 < 3 {
+				return outcome{failsAt: "stock", flagged: isFlagged(n)}
+			}
+			return outcome{flagged: isFlagged(n)}
+		})
+		details := schema.PairsOf(map[string]string{schema.DetailFlag: "new-cart", schema.DetailPercent: "50"})
+		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventFlag, Time: minute(2), Details: details}}
+		wantTest(t, "the old flag of cart", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestAChangeIsRuledOutIfRequestsFailedBeforeIt(t *testing.T) {
+	// The first traced request fails at 15.5.
+	for at, want := range map[float64]string{15.6: "", 16.2: BeganLater} {
+		b := shop(cartFails)
+		// A late start of the paged series leaves only the traces to tell.
+		b.Metrics[0].Values[61], b.Metrics[0].Values[62] = 0, 0
+		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventSetting, Time: minute(at)}}
+		wantTest(t, "a setting", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestAChangeUndoneInVainIsRuledOutUnlessItLeftSomethingFull(t *testing.T) {
+	for memory, want := range map[float64]string{0.4: UndoneInVain, 0.95: ""} {
+		b := shop(cartFails)
+		used := stepped("cart", schema.MeasureMemory, 0.4, memory, nil)
+		used.Meaning.Statistic = schema.Share
+		b.Metrics = append(b.Metrics, used)
+		b.Events = []schema.Event{
+			{ID: "chg-1", Node: "cart", Kind: schema.EventSetting, Time: minute(14.9)},
+			{ID: "chg-2", Node: "cart", Kind: schema.EventRollback, Time: minute(17), Details: schema.PairsOf(map[string]string{schema.DetailUndoes: "chg-1"})},
+		}
+		wantTest(t, "the setting", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
 func TestARolloutIsRuledOutIfItsOldPodsFailToo(t *testing.T) {
 	for want, isNew := range map[string]func(n int) bool{
 		BothAlike: func(n int) bool { return n%20 < 10 },

@@ -1,6 +1,7 @@
 package ruleout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ func (j *Judge) compareSides(e schema.Event) (v Verdict, compared bool) {
 	if j.presses[e.Node] {
 		return Verdict{}, false
 	}
-	with, without := j.sides(e)
+	with, without := j.sides(e, e.Node)
 	if len(with) < leastTraces || len(without) < leastTraces {
 		return Verdict{}, false
 	}
@@ -34,25 +35,33 @@ func (j *Judge) compareSides(e schema.Event) (v Verdict, compared bool) {
 		return verdict(BothAlike, "%.0f%% of the requests that meet it are harmed, and %.0f%% of those that do not",
 			100*harmedShare(with), 100*harmedShare(without)), true
 	}
+	return confounded(with, without), true
+}
+
+// confounded rules out a change whose sides are alike within a group that has the harm.
+func confounded(with, without []request) Verdict {
 	all := slices.Concat(with, without)
 	for _, g := range groupsOf(all) {
 		if harm(g.among(all)) >= holdsTheHarm*harm(all) && alike(g.among(with), g.among(without)) {
 			return verdict(BothAlike, "the harmed requests have %s=%s, and of those %.0f%% are harmed with it and %.0f%% without",
-				g.key, g.value, 100*harmedShare(g.among(with)), 100*harmedShare(g.among(without))), true
+				g.key, g.value, 100*harmedShare(g.among(with)), 100*harmedShare(g.among(without)))
 		}
 	}
-	return Verdict{}, true
+	return Verdict{}
+}
+
+func countHarmed(requests []request) int {
+	return len(slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return !r.harmed }))
 }
 
 func alike(with, without []request) bool {
-	harmed := slices.DeleteFunc(slices.Clone(without), func(r request) bool { return !r.harmed })
-	return len(with) >= leastTraces && len(harmed) >= leastHarmed &&
+	return len(with) >= leastTraces && countHarmed(without) >= leastHarmed &&
 		harmedShare(without) >= max(alikeShare*harmedShare(with), harmlessShare)
 }
 
 // sides splits the requests that pass a change's node by whether they met it, for as long
-// as it has two sides.
-func (j *Judge) sides(e schema.Event) (with, without []request) {
+// as it has two sides. It leaves out those whose harm has nothing to do with a suspect.
+func (j *Judge) sides(e schema.Event, suspect string) (with, without []request) {
 	isFlag := e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
 	if !isFlag && e.Kind != schema.EventCanary && e.Kind != schema.EventDeployment {
 		return nil, nil
@@ -63,12 +72,18 @@ func (j *Judge) sides(e schema.Event) (with, without []request) {
 	for _, in := range node.Instances {
 		runsIt[in.Name] = !isFlag && in.Version == e.Details.Get(schema.DetailVersion)
 	}
+	meets := func(s *span) bool { return runsIt[s.Instance] || s.Attributes[flag] == "on" }
+	return j.split(e.Node, suspect, schema.Window{Start: e.Time, End: cmp.Or(e.End, j.since.End)}, meets)
+}
+
+// split divides the requests that pass a node in a window by whether any of its spans meets something.
+func (j *Judge) split(node, suspect string, w schema.Window, meets func(*span) bool) (with, without []request) {
 	for _, r := range j.requests {
-		s := r.passes[e.Node]
+		spans := r.passes[node]
 		switch {
-		case s == nil || s.Start < e.Time || e.End != 0 && s.Start > e.End:
-		case r.harmed && j.isHarmedElsewhere(r, e.Node):
-		case runsIt[s.Instance] || s.Attributes[flag] == "on":
+		case len(spans) == 0 || !w.Contains(spans[0].Start):
+		case r.harmed && j.isHarmedElsewhere(r, suspect):
+		case slices.ContainsFunc(spans, meets):
 			with = append(with, r)
 		default:
 			without = append(without, r)
@@ -80,7 +95,10 @@ func (j *Judge) sides(e schema.Event) (with, without []request) {
 // isHarmedElsewhere reports whether a request's harm has nothing to do with a node, in
 // which other requests are harmed.
 func (j *Judge) isHarmedElsewhere(r request, node string) bool {
-	if j.blame[node] >= 5*noticeableShare {
+	if victim := j.victims[node]; victim != "" {
+		return !r.involved[victim]
+	}
+	if j.harms(node) {
 		return !r.involved[node]
 	}
 	// The node sends data to where they are harmed, or gets it from there.
@@ -101,8 +119,8 @@ func (r request) traits() map[string]string {
 	for _, key := range []string{schema.KeyZone, schema.KeyTenant, schema.KeyClient, schema.KeySize} {
 		traits[key] = r.root.Attributes[key]
 	}
-	for _, s := range r.passes {
-		for key, value := range s.Attributes {
+	for _, spans := range r.passes {
+		for key, value := range spans[0].Attributes {
 			if strings.HasPrefix(key, schema.KeyFlag) && value == "on" {
 				traits[key] = value
 			}

@@ -41,8 +41,8 @@ type request struct {
 	harmed bool
 	// involved holds the nodes at which it was harmed, or would seem to be.
 	involved map[string]bool
-	// passes holds a server's span for each node that it reached.
-	passes map[string]*span
+	// passes holds the servers' spans of each node that it reached.
+	passes map[string][]*span
 }
 
 // harm is the weight of the harmed requests.
@@ -88,12 +88,12 @@ func (j *Judge) pagedRequests() []request {
 			continue
 		}
 		weight, _ := strconv.ParseFloat(first.Attributes[schema.KeySampleRate], 64)
-		requests = append(requests, request{root: s, weight: cmp.Or(weight, 1), passes: map[string]*span{}})
+		requests = append(requests, request{root: s, weight: cmp.Or(weight, 1), passes: map[string][]*span{}})
 	}
 	for _, r := range requests {
 		r.root.walk(func(s *span) {
 			if s.Peer == "" {
-				r.passes[s.Node] = s
+				r.passes[s.Node] = append(r.passes[s.Node], s)
 			}
 		})
 	}

@@ -39,6 +39,9 @@ type Story struct {
 	Theme string
 	// Slice is the trait by which it picks the requests that it hurts.
 	Slice string
+	// Sender is set if it holds only for the requests that have met another service's
+	// partial change or, with none, one of its pods. It says where that service is.
+	Sender string
 	// Fuse is how long before the trouble its change is made, and Undone how long after
 	// it that change is taken back.
 	Fuse   Amount `yaml:"fuse_s"`
@@ -105,6 +108,12 @@ const (
 	FeltAsSaturation = "saturation"
 )
 
+// Where a sender is: among the callers further up, or among what a request has called earlier.
+const (
+	SentAbove  = "above"
+	SentBefore = "before"
+)
+
 // The choices of a kind's keys.
 var (
 	Families = []string{
@@ -125,8 +134,10 @@ var (
 		"none", schema.EventDeployment, schema.EventCanary, schema.EventFlag, "setting", schema.EventJob,
 		schema.EventMigration, schema.EventDrain, schema.EventPolicy, "alert_rule",
 	}
-	felts    = []string{FeltAsErrors, FeltAsLatency, FeltAsOutcomes, FeltAsSaturation}
-	fixNames = []string{"restart", "rollback", "fail_over", "reroute", "repair"}
+	// partialVias reach only some of the requests, at least for a while.
+	partialVias = []string{"none", schema.EventDeployment, schema.EventCanary, schema.EventFlag}
+	felts       = []string{FeltAsErrors, FeltAsLatency, FeltAsOutcomes, FeltAsSaturation}
+	fixNames    = []string{"restart", "rollback", "fail_over", "reroute", "repair"}
 )
 
 // fixes maps the words of a catalogue to actions.

@@ -68,6 +68,7 @@ func (k *Kind) checkWords() *problem {
 		{"felt", &k.Felt, felts},
 		{"theme", &k.Theme, Themes},
 		{"slice", &k.Slice, SliceTraits},
+		{"sender", &k.Sender, []string{SentAbove, SentBefore}},
 	}
 	for i := range k.Via {
 		words = append(words, word{"via", &k.Via[i], vias})
@@ -232,6 +233,11 @@ func (k *Kind) checkStory() *problem {
 	}
 	if k.Slice != "" && !slices.ContainsFunc(k.Changes, sliceable) {
 		return problemAt(at("slice"), "slice needs a change to an endpoint or a call (want the scope endpoint, link or call)")
+	}
+	isWhole := func(via string) bool { return !slices.Contains(partialVias, via) }
+	isOfNode := func(c Change) bool { return !sliceable(c) || c.At != "" }
+	if k.Sender != "" && (len(k.Via) == 0 || slices.ContainsFunc(k.Via, isWhole) || slices.ContainsFunc(k.Changes, isOfNode)) {
+		return problemAt(at("sender"), "sender needs changes to an endpoint or a call only, and a via of %s", text.Or(partialVias))
 	}
 	optional := slices.ContainsFunc(k.AllChanges(), func(c Change) bool { return c.Param.Def().Optional })
 	if !optional && reflect.ValueOf(k.Story).IsZero() && k.Travels != string(schema.ByData) {

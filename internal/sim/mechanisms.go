@@ -30,6 +30,7 @@ var blueprints = []blueprint{
 	{params: resolverParams, build: newResolvers, optional: true},
 	{params: expiryParams, build: newExpiry, optional: true},
 	{params: tableParams, build: newTables, optional: true},
+	{build: newSenders, optional: true},
 }
 
 // Each mechanism numbers its parameters from where those of the one before end.

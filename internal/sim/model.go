@@ -17,6 +17,7 @@ type Model struct {
 	// Resolvers are the nodes that answer the whole system's DNS queries.
 	Resolvers []int32
 	Flags     []Flag
+	Senders   []Sender
 	Audience  Audience
 
 	Seed uint64

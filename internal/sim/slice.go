@@ -19,6 +19,8 @@ type Traits [traitCount]uint8
 type requester struct {
 	traits Traits
 	user   uint16
+	// carries has a bit for each of the model's senders that the request has met.
+	carries uint8
 }
 
 // A Slice picks some calls. Each field that is set must match.
@@ -29,7 +31,12 @@ type Slice struct {
 	// Release is an index into a node's releases, and picks the instances that run it
 	// or a later one that still holds it.
 	Release uint8
+	// Senders has a bit for each of the model's senders that a request must have met.
+	Senders uint8
 }
+
+// MaxSenders is how many senders a model may have.
+const MaxSenders = 8
 
 // A Flag is a feature that a share of the users have.
 type Flag struct {
@@ -98,11 +105,21 @@ func (s *Sim) slicedValue(h *holder, p Param, who requester, instance int32) int
 }
 
 func (s *Sim) inSlice(only *Slice, who requester, instance int32) bool {
-	if !only.Traits.matches(who.traits) {
+	if !only.Traits.matches(who.traits) || who.carries&only.Senders != only.Senders {
 		return false
 	}
 	if only.Flag != 0 && !s.m.flagIsOn(only.Flag, who, s.m.Calendar(s.now)) {
 		return false
 	}
 	return only.Release == 0 || s.instances[instance].runs(only.Release)
+}
+
+// A Sender puts something into the requests that it serves, which stays with them: it goes
+// down with their calls and comes back with their replies. A Slice can pick those requests
+// wherever they get to, so one node can break another that it never calls.
+type Sender struct {
+	Node int32
+	// It does so on one Instance, unless that is None, and Only for some requests.
+	Instance int32
+	Only     Slice
 }

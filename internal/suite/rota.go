@@ -34,7 +34,7 @@ func (s *Suite) drawRota() error {
 	for _, level := range r.Difficulties {
 		d := scenario.NewDice(s.seed(Production, level))
 		var families []family
-		for _, name := range scenario.Shuffled(d, scenario.Families) {
+		for _, name := range scenario.Shuffled(d, turnsAt(level)) {
 			members := slices.DeleteFunc(scenario.Shuffled(d, suiting(level, choices)), func(choice production.Choice) bool {
 				return choice.Kind.Family != name
 			})
@@ -47,8 +47,23 @@ func (s *Suite) drawRota() error {
 	return nil
 }
 
-// suiting leaves an easy case the kinds that are loud and recent, if there are any.
+// turnsAt lists the families, each once for each of its turns. Hard cases lean towards those
+// whose cause is quiet, and leave each of the others one turn in 17.
+func turnsAt(level string) []string {
+	if level != scenario.Hard {
+		return scenario.Families
+	}
+	const quiet, slice, two = scenario.QuietCulprit, scenario.OneSlice, scenario.TwoHarmless
+	return slices.Concat(scenario.Families, []string{quiet, quiet, quiet, slice, slice, two})
+}
+
+// suiting leaves an easy case the kinds that are loud and recent, if there are any. For a hard
+// one, a kind whose cause shows nothing wrong itself has three turns.
 func suiting(level string, choices []production.Choice) []production.Choice {
+	if level == scenario.Hard {
+		sent := slices.DeleteFunc(slices.Clone(choices), func(choice production.Choice) bool { return choice.Kind.Sender == "" })
+		return slices.Concat(choices, sent, sent)
+	}
 	plain := slices.DeleteFunc(slices.Clone(choices), func(choice production.Choice) bool {
 		k := choice.Kind
 		return k.Family != scenario.Direct || k.Slow || k.Indirect()

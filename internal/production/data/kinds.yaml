@@ -103,6 +103,67 @@ faults:
     travels: load
     changes: [{set: DB_CLIENT_POOL_SIZE, critical: [1.15, 1.5]}]
 
+  - name: new_field_breaks_deep_service
+    family: quiet_culprit
+    type: microservice
+    about: A change adds something to requests that a service far below throws on.
+    hits: [service]
+    scope: endpoint
+    sender: above
+    theme: payload
+    via: [flag, deployment]
+    changes: [{set: errors, to: [0.3, 0.7]}]
+  - name: new_filter_matches_nothing
+    family: quiet_culprit
+    type: storage
+    about: A flag passes down a filter under which a look-up far below finds nothing.
+    hits: [service]
+    scope: endpoint
+    sender: above
+    via: [flag]
+    changes: [{set: empty_replies, to: [0.4, 0.8]}]
+  - name: provider_rejects_new_request
+    family: quiet_culprit
+    type: network
+    about: A flag changes requests so that a third party far below fails them.
+    hits: [third_party]
+    scope: endpoint
+    sender: above
+    theme: payload
+    via: [flag]
+    changes: [{set: errors, to: [0.3, 0.7]}]
+  - name: option_multiplies_calls_below
+    family: quiet_culprit
+    type: microservice
+    about: A flag asks for detail that a service below fetches one item at a time.
+    hits: [service]
+    scope: call
+    calls: [service, third_party]
+    sender: above
+    felt: latency
+    via: [flag]
+    changes: [{set: repeat, to: [8, 14]}]
+  - name: wrong_answer_breaks_later_call
+    family: quiet_culprit
+    type: microservice
+    about: A service answers 200 with a wrong value, and one that the request calls later throws on it.
+    hits: [service]
+    scope: endpoint
+    sender: before
+    theme: payload
+    via: [flag, deployment]
+    changes: [{set: errors, to: [0.3, 0.7]}]
+  - name: wrong_answer_fails_at_provider
+    family: quiet_culprit
+    type: network
+    about: A service answers 200 with a wrong value, which a third party later refuses.
+    hits: [third_party]
+    scope: endpoint
+    sender: before
+    theme: payload
+    via: [flag, deployment]
+    changes: [{set: errors, to: [0.3, 0.7]}]
+
   # Two harmless things: each is needed, and neither is enough.
   - name: pool_and_scale_out
     family: two_harmless
@@ -175,6 +236,29 @@ faults:
     fuse_s: [50, 170]
     changes: [{set: repeat, critical: [1, 1.1]}]
     second: [{set: RATE_LIMIT_RPS, at: callee, critical: [1.4, 1.55]}]
+  - name: old_client_fails_far_below
+    family: two_harmless
+    type: microservice
+    about: A flag passes on what one version of the app sends, and a service far below throws on it.
+    hits: [service]
+    scope: endpoint
+    sender: above
+    slice: client
+    theme: payload
+    via: [flag]
+    changes: [{set: errors, to: [0.9, 1]}]
+  - name: large_request_and_wrong_answer
+    family: two_harmless
+    type: storage
+    about: A flag's wrong answer matters only to the largest requests, whose later write fails.
+    hits: [database]
+    scope: endpoint
+    with: writes
+    sender: before
+    slice: size
+    theme: payload
+    via: [flag]
+    changes: [{set: errors, to: [0.9, 1]}]
 
   # The trigger has gone: the change was taken back, and the trouble stayed.
   - name: retry_storm_outlives_release
@@ -302,6 +386,17 @@ faults:
     fuse_s: [600, 900]
     changes: [{set: idle_connections, critical: [1.05, 1.1], over_fuse: true}]
     fix: restart
+  - name: old_flag_meets_new_data
+    family: long_fuse
+    type: microservice
+    about: A flag from an hour ago mishandles records that have only now appeared, and a later step is left out.
+    hits: [service]
+    scope: call
+    calls: [service, database, third_party]
+    sender: before
+    via: [flag]
+    fuse_s: [2400, 4200]
+    changes: [{set: skipped_calls, to: [0.5, 0.9]}]
 
   # One slice: the totals hide it.
   - name: canary_throws_errors
@@ -334,7 +429,7 @@ faults:
     family: one_slice
     type: storage
     about: One zone's requests read a copy that lacks their data.
-    hits: [service, database]
+    hits: [service]
     scope: endpoint
     slice: zone
     changes: [{set: empty_replies, to: [0.6, 1]}]
@@ -368,6 +463,36 @@ faults:
     slice: size
     via: [deployment]
     changes: [{set: errors, to: [0.7, 1]}]
+  - name: canary_answers_wrongly
+    family: one_slice
+    type: microservice
+    about: One pod runs a release whose answers look fine, and make a later look-up find nothing.
+    hits: [service]
+    scope: endpoint
+    sender: before
+    theme: payload
+    via: [canary]
+    changes: [{set: empty_replies, to: [0.6, 1]}]
+  - name: replica_serves_bad_data
+    family: one_slice
+    type: storage
+    about: One pod's copy of some data is damaged, and a service that is later handed it throws.
+    hits: [service]
+    scope: endpoint
+    sender: before
+    via: [none]
+    changes: [{set: errors, to: [0.4, 0.9]}]
+    fix: restart
+  - name: canary_asks_for_slow_path
+    family: one_slice
+    type: network
+    about: One pod runs a release whose requests take a third party far below much longer.
+    hits: [third_party]
+    scope: endpoint
+    sender: above
+    felt: latency
+    via: [canary]
+    changes: [{set: slowdown, to: [6, 10]}]
 
   # Shared fate: one service uses up what others need.
   - name: migration_holds_lock
@@ -534,6 +659,16 @@ faults:
     with: replicas
     given: [{set: CPU_LIMIT_MILLICORES, critical: [1.45, 1.65]}]
     changes: [{set: REPLICAS, to: 1}]
+  - name: pod_has_stale_configuration
+    family: platform
+    type: container
+    about: One pod missed an update of its configuration, and what it passes on fails far below.
+    hits: [service, third_party]
+    scope: endpoint
+    sender: above
+    via: [none]
+    changes: [{set: errors, to: [0.4, 0.9]}]
+    fix: restart
 
   # The responder: an earlier trouble passed, and the attempt to fix it pages now.
   - name: load_shed_too_hard
@@ -567,6 +702,16 @@ faults:
     via: [deployment]
     given: [{set: CPU_LIMIT_MILLICORES, critical: [2.4, 3]}]
     changes: [{set: slowdown, to: [3.5, 5]}, {set: error_logs, to: [0.2, 0.5]}]
+  - name: fallback_breaks_later_call
+    family: responder
+    type: microservice
+    about: A fallback that was turned on to spare a service gives answers that a later call throws on.
+    hits: [service, third_party]
+    scope: endpoint
+    sender: before
+    theme: flow
+    via: [flag]
+    changes: [{set: errors, to: [0.5, 0.9]}]
 
   # No fault: the page fires, and users are unharmed.
   - name: alert_rule_tightened
