@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, on Linux with two idle cores or more.
 # Name some parts to run only those:
-#   scripts/bench.sh [engine] [baro] [cores] [overhead] [parts] [scale]
+#   scripts/bench.sh [engine] [baro] [cores] [overhead] [production] [parts] [scale]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=.ci/tools
@@ -78,6 +78,16 @@ PY
     "and $(ratio "($repeated - $all) * 1000" 120) ms for each further one"
 }
 
+# A production case against a classic one, each in its suite's usual mix and on one core.
+production() {
+  local classic ours market
+  read -r classic _ < <(timed 0 "$rcabench" generate --output "$work/classic-48" --count 48)
+  read -r ours _ < <(timed 0 "$rcabench" generate --output "$work/production-33" --suite production --count 33)
+  read -r market _ < <(timed 0 "$rcabench" generate --output "$work/market" --suite production --topology market --count 33)
+  echo "a production case: $(ratio "$ours" 33) s, $(ratio "$ours / 33" "($classic / 48)") times a classic one"
+  echo "on market: $(ratio "$market" 33) s and $(ratio "$(du -sk --apparent-size "$work/market" | cut -f1)" 33) KB"
+}
+
 parts() { go test -run '^$' -bench . -p 1 -timeout 30m ./cmd/... ./internal/{replay,server,query,draw} | grep -E '^(Benchmark|FAIL|---)'; }
 
 scale() {
@@ -97,11 +107,11 @@ scale() {
   done
 }
 
-[ $# -gt 0 ] || set -- engine baro cores overhead parts scale
+[ $# -gt 0 ] || set -- engine baro cores overhead production parts scale
 for part in "$@"; do
   echo "== $part"
   case $part in
-    engine | baro | cores | overhead | parts | scale) $part ;;
-    *) echo "unknown part $part (want engine, baro, cores, overhead, parts or scale)" >&2 && exit 2 ;;
+    engine | baro | cores | overhead | production | parts | scale) $part ;;
+    *) echo "unknown part $part (want engine, baro, cores, overhead, production, parts or scale)" >&2 && exit 2 ;;
   esac
 done

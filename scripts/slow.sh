@@ -22,6 +22,7 @@ processors() {
     [ "$arch" = "$(go env GOHOSTARCH)" ] || emulator=qemu-$([ $arch = arm64 ] && echo aarch64 || echo x86_64)
     $emulator "$work/$arch" generate --output "$work/$arch-cases/mixed" --count 24 --seed 3
     $emulator "$work/$arch" generate --output "$work/$arch-cases/noisy" --scenario 'load_*' --noise-level 0.3 --missing-data-ratio 0.2
+    $emulator "$work/$arch" generate --output "$work/$arch-cases/production" --suite production --topology market --count 6 --noise-level 0.1
     (cd "$work/$arch-cases" && grep -h '"digest"' ./*/dataset.json && cat ./*/truth/*) >"$work/$arch.txt"
   done
   diff "$work/amd64.txt" "$work/arm64.txt"

@@ -30,6 +30,24 @@ func TestSlowClassicHardCasesGiveWayToTheClassifier(t *testing.T) {
 	}
 }
 
+func TestSlowHardProductionCasesGiveWayToNoShortcut(t *testing.T) {
+	r := Recipe{Suite: Production, Seed: 31, Count: 170, Difficulties: []string{"hard"}, Topologies: []string{"market"}}
+	a := must(audit.New(t.Context(), generate(t, r, 0), audit.Options{}))
+	t.Log(a.Shortcuts)
+	for name, accuracy := range a.Shortcuts {
+		most := 0.25
+		if name == audit.Classifier {
+			most = 0.45
+		}
+		if accuracy > most {
+			t.Errorf("%s gets %v", name, accuracy)
+		}
+	}
+	if len(a.Leaks) > 0 {
+		t.Errorf("it leaks: %q", a.Leaks)
+	}
+}
+
 func TestSlowEveryKindAndScenarioGenerates(t *testing.T) {
 	all := must(New(Recipe{}))
 	names := slices.Concat(all.FaultKinds(), scenarioNames(all.catalogue, false))
