@@ -2,14 +2,15 @@
 # yaml-language-server: $schema=docs/eval_config.schema.json
 
 benchmark:
+  suite: production # or classic, which is quicker and far easier
   scenario_type: all # microservice, container, network, storage, or a list
   difficulty: all # easy, medium, hard, or a list
-  count: 96
+  count: 30
   noise_level: 0.1 # clean trials run too, to measure robustness
   missing_data_ratio: 0.05
 
 evaluation:
-  metrics: [accuracy, reasoning_chain_coverage, step_efficiency, robustness]
+  metrics: [solved, accuracy, reasoning_chain_coverage, step_efficiency, robustness]
   acceptable_answer_range: 2
 
 # What --adapter FILE.py or --adapter llm is given.

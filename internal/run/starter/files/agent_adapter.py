@@ -15,7 +15,8 @@ class MyAgent(BaseAgentAdapter):
 
     def diagnose(self, observation: Observation) -> DiagnosisResult:
         # str(observation) is ready for a prompt: the page, topology and first telemetry.
-        paged = observation.page["node"]
+        # A page that comes from users names no node.
+        paged = observation.page.get("node") or observation.topology["nodes"][0]["name"]
 
         # Each supplement costs a round, and holds up to four queries.
         evidence = observation.get_supplement(

@@ -1,14 +1,15 @@
 # rcabench run reads this file. Every key is optional, and a flag overrides it.
 
 benchmark:
+  suite: production # or classic, which is quicker and far easier
   scenario_type: all # microservice, container, network, storage, or a list
   difficulty: all # easy, medium, hard, or a list
-  count: 48 # cases to generate; more give narrower intervals
+  count: 30 # cases to generate; more give narrower intervals
   noise_level: 0.1 # 0 to 1; clean trials run too, to measure robustness
   missing_data_ratio: 0.05
 
 evaluation:
-  metrics: [accuracy, reasoning_chain_coverage, step_efficiency, robustness]
+  metrics: [solved, accuracy, reasoning_chain_coverage, step_efficiency, robustness]
   acceptable_answer_range: 2 # hops, for hop_accuracy
 
 agent:
