@@ -19,6 +19,9 @@ var rivalMistakes = map[string]string{
 	"chronic":         "blamed a chronic rival",
 	"elsewhere":       "blamed a rival that hurt other requests",
 	"later":           "blamed a rival that began later",
+	"overlapping":     "blamed a rival that began after the page",
+	"slight":          "blamed a rival too slight to page",
+	"victim":          "blamed a symptom on the path",
 	"cleared":         "blamed a rival that had cleared",
 	"innocent_change": "blamed an innocent change",
 }

@@ -62,7 +62,7 @@ type Rival struct {
 	Kind   string `json:"kind,omitempty"`
 	Change string `json:"change,omitempty"`
 	// Sort says how it stands to the page: "close", "chronic", "elsewhere", "later",
-	// "cleared" or "innocent_change".
+	// "overlapping", "slight", "cleared", "victim" or "innocent_change".
 	Sort string `json:"sort"`
 	// RuledOutBy names the test that clears it, and Because says what that test found.
 	RuledOutBy string `json:"ruled_out_by"`

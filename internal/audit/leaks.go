@@ -16,7 +16,7 @@ type leakFinder struct {
 	labels map[string]*labelUse
 	forms  forms
 	// Of the cases with a fault: how many, and how many have each giveaway.
-	faulty, pageNamesRoot, rootListedFirst, rootListedLast, onsets int
+	faulty, pageNamesRoot, pageNamesOther, rootListedFirst, rootListedLast, onsets int
 	// Of the guilty changes: how many, and how many have the lowest or the highest id of their case.
 	guilty, idFirst, idLast int
 	// onsetOffsets counts the seconds from the start of the incident window to the onset.
@@ -124,7 +124,11 @@ func (f *leakFinder) add(c schema.CaseRecord, b *schema.Bundle, t *tour) {
 	}
 	root, nodes := c.Truth.RootCauses[0].Node, b.Topology.Nodes
 	f.faulty++
-	f.pageNamesRoot += one(root != b.Page.Node && slices.Contains(schema.NewResolver(b.Topology).Find(b.Page.Name+" "+b.Page.Summary), root))
+	summary := strings.Replace(b.Page.Summary, b.Page.Labels.Get(schema.KeyRoute), "", 1)
+	named := schema.NewResolver(b.Topology).Find(b.Page.Name + " " + summary)
+	named = slices.DeleteFunc(named, func(node string) bool { return node == b.Page.Node })
+	f.pageNamesRoot += one(slices.Contains(named, root))
+	f.pageNamesOther += one(len(named) > 0 && !slices.Contains(named, root))
 	f.rootListedFirst += one(nodes[0].Name == root)
 	f.rootListedLast += one(nodes[len(nodes)-1].Name == root)
 	if id := c.Truth.RootCauses[0].Change; id != "" {
@@ -160,7 +164,8 @@ func (f *leakFinder) leaks(cases int) []string {
 			leaks = append(leaks, fmt.Sprintf("the label %q is in the text of %d of its %d cases, and of %d of the other %d", label, use.inOwn, use.own, use.inOthers, others))
 		}
 	}
-	if f.pageNamesRoot > 0 {
+	// Users who cannot search name a service too, which is now and then the cause.
+	if f.pageNamesRoot > f.pageNamesOther {
 		leaks = append(leaks, fmt.Sprintf("the text of the page names the root cause in %d of %d cases", f.pageNamesRoot, f.faulty))
 	}
 	if most := max(f.rootListedFirst, f.rootListedLast); f.faulty >= fewest && most*10 > f.faulty*9 {

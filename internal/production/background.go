@@ -63,6 +63,8 @@ func (p *plan) harmlessChange(about subject, at int64) *change {
 		return nil
 	case n.Kind == schema.Host:
 		return p.drain(about, at)
+	case slices.Contains(p.m.Resolvers, about.Node):
+		return p.tune(about.Node, at, about.theme)
 	case n.Kind == schema.Database && luck < 0.4:
 		return p.operation(schema.EventMigration, about, at)
 	case mayRelease && luck < 0.42:

@@ -9,6 +9,7 @@ import (
 
 // A cohort is the users who get a flag: see sim.Flag.
 type cohort struct {
+	salt           uint64
 	percent, first int64
 	traits         sim.Traits
 }
@@ -23,11 +24,11 @@ func (p *plan) drawCohort() cohort {
 	if p.d.Chance(targeted) {
 		return p.mostOf(p.drawTraits(sim.Trait(p.d.Below(int(sim.Size)))))
 	}
-	return cohort{percent: scenario.Pick(p.d, []int64{40, 50, 50, 60}), first: p.d.Between(0, 99)}
+	return cohort{percent: scenario.Pick(p.d, []int64{40, 50, 50, 60}), salt: p.d.Next()}
 }
 
 func (p *plan) mostOf(traits sim.Traits) cohort {
-	return cohort{percent: scenario.Pick(p.d, []int64{70, 75}), first: p.d.Between(0, 99), traits: traits}
+	return cohort{percent: scenario.Pick(p.d, []int64{70, 75}), salt: p.d.Next(), traits: traits}
 }
 
 // cohortNear picks mostly the users whom a trouble harms. A flag of theirs looks guilty until
@@ -36,7 +37,7 @@ func (p *plan) cohortNear(t *trouble) cohort {
 	if guilty := t.parts[0].change; guilty != nil && guilty.only.Flag != 0 {
 		if f := p.m.Flags[guilty.only.Flag-1]; f.Percent < 100 {
 			shift := scenario.Pick(p.d, []int64{f.Percent / 4, 100 - f.Percent/4})
-			return cohort{percent: f.Percent, first: (f.First + shift) % 100, traits: f.Traits}
+			return cohort{salt: f.Salt, percent: f.Percent, first: (f.First + shift) % 100, traits: f.Traits}
 		}
 	}
 	if t.slice != (sim.Traits{}) {

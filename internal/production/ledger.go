@@ -179,7 +179,7 @@ func (l *ledger) flag(about subject, at int64, to cohort) *change {
 		c.Flag = l.m.Nodes[about.Node].Name + "-" + c.Flag
 	}
 	l.m.Flags = append(l.m.Flags, sim.Flag{
-		Name: c.Flag, Node: about.Node, At: at, Percent: to.percent, First: to.first, Traits: to.traits,
+		Name: c.Flag, Node: about.Node, At: at, Percent: to.percent, Salt: to.salt, First: to.first, Traits: to.traits,
 	})
 	c.only.Flag = int32(len(l.m.Flags))
 	c.details[schema.DetailFlag], c.details[schema.DetailPercent] = c.Flag, strconv.FormatInt(to.percent, 10)

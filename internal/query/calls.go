@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rcabench/rcabench/internal/text"
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -98,9 +99,9 @@ func (f folder) fold(label func(tree, *schema.Span) string, part func(tree, *sch
 }
 
 func (t *tally) add(tr tree, s *schema.Span, weight float64, part func(tree, *schema.Span) (int64, bool)) {
-	t.total = append(t.total, weighted{float64(s.DurationUS), weight})
+	t.total = append(t.total, stats.Weighted{Value: float64(s.DurationUS), Weight: weight})
 	if us, ok := part(tr, s); ok {
-		t.part = append(t.part, weighted{float64(us), weight})
+		t.part = append(t.part, stats.Weighted{Value: float64(us), Weight: weight})
 	} else {
 		t.unmeasured += weight
 	}

@@ -10,35 +10,24 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// A weighted value stands for a number of requests.
-type weighted struct{ value, weight float64 }
-
 // A distribution holds weighted values, and finds their quantiles.
-type distribution []weighted
+type distribution []stats.Weighted
 
 // quantile is [stats.NearestRank] if all the weights are equal.
 func (d distribution) quantile(p float64) float64 {
 	if len(d) == 0 {
 		return 0
 	}
-	if !slices.ContainsFunc(d, func(w weighted) bool { return w.weight != d[0].weight }) {
-		return stats.NearestRank(each(d, func(w weighted) float64 { return w.value }), p)
+	if !slices.ContainsFunc(d, func(w stats.Weighted) bool { return w.Weight != d[0].Weight }) {
+		return stats.NearestRank(each(d, func(w stats.Weighted) float64 { return w.Value }), p)
 	}
-	slices.SortFunc(d, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
-	left := p * d.weight()
-	for _, w := range d {
-		left -= w.weight
-		if left < 0 {
-			return w.value
-		}
-	}
-	return d[len(d)-1].value
+	return stats.WeightedQuantile(d, p)
 }
 
 func (d distribution) weight() float64 {
 	var sum float64
 	for _, w := range d {
-		sum += w.weight
+		sum += w.Weight
 	}
 	return sum
 }

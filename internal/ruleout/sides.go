@@ -60,7 +60,7 @@ func alike(with, without []request) bool {
 }
 
 // sides splits the requests that pass a change's node by whether they met it, for as long
-// as it has two sides. It leaves out those whose harm has nothing to do with a suspect.
+// as it has two sides. Harm that has nothing to do with a suspect does not count.
 func (j *Judge) sides(e schema.Event, suspect string) (with, without []request) {
 	isFlag := e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
 	if !isFlag && e.Kind != schema.EventCanary && e.Kind != schema.EventDeployment {
@@ -80,9 +80,9 @@ func (j *Judge) sides(e schema.Event, suspect string) (with, without []request) 
 func (j *Judge) split(node, suspect string, w schema.Window, meets func(*span) bool) (with, without []request) {
 	for _, r := range j.requests {
 		spans := r.passes[node]
+		r.harmed = r.harmed && !j.isHarmedElsewhere(r, suspect)
 		switch {
 		case len(spans) == 0 || !w.Contains(spans[0].Start):
-		case r.harmed && j.isHarmedElsewhere(r, suspect):
 		case slices.ContainsFunc(spans, meets):
 			with = append(with, r)
 		default:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rcabench/rcabench/internal/stats"
 	"github.com/rcabench/rcabench/schema"
 )
 
@@ -125,12 +126,15 @@ const leastDelayUS = 60_000
 
 func newHabit(earlier []request) habit {
 	h := habit{took: map[call]float64{}, spent: map[step]float64{}, made: map[step]float64{}}
-	times, runs := map[call][]weighed{}, map[call]float64{}
-	var whole []weighed
+	if len(earlier) == 0 {
+		return h
+	}
+	times, runs := map[call][]stats.Weighted{}, map[call]float64{}
+	var whole []stats.Weighted
 	for _, r := range earlier {
-		whole = append(whole, weighed{float64(r.root.DurationUS), r.weight})
+		whole = append(whole, stats.Weighted{Value: float64(r.root.DurationUS), Weight: r.weight})
 		r.root.walk(func(s *span) {
-			times[s.call()] = append(times[s.call()], weighed{float64(s.DurationUS), r.weight})
+			times[s.call()] = append(times[s.call()], stats.Weighted{Value: float64(s.DurationUS), Weight: r.weight})
 			if s.failed() {
 				return
 			}
@@ -143,15 +147,15 @@ func newHabit(earlier []request) habit {
 		})
 	}
 	for c, all := range times {
-		h.took[c] = quantile(all, 0.5)
+		h.took[c] = stats.WeightedQuantile(all, 0.5)
 	}
 	for within := range h.made {
 		h.spent[within] /= runs[within.within]
 		h.made[within] /= runs[within.within]
 	}
-	tail := quantile(whole, 0.9)
+	tail := stats.WeightedQuantile(whole, 0.9)
 	h.slow = max(1.6*tail, tail+leastDelayUS)
-	h.leeway = h.slow - quantile(whole, 0.5)
+	h.leeway = h.slow - stats.WeightedQuantile(whole, 0.5)
 	return h
 }
 
@@ -174,22 +178,4 @@ func total(group []*span) float64 {
 		sum += s.DurationUS
 	}
 	return float64(sum)
-}
-
-type weighed struct{ value, weight float64 }
-
-// quantile is the least value that has a share p of the weight at or below it.
-func quantile(all []weighed, p float64) float64 {
-	slices.SortStableFunc(all, func(a, b weighed) int { return cmp.Compare(a.value, b.value) })
-	var sum, below float64
-	for _, w := range all {
-		sum += w.weight
-	}
-	for _, w := range all {
-		below += w.weight
-		if below >= p*sum {
-			return w.value
-		}
-	}
-	return 0
 }

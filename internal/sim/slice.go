@@ -47,7 +47,8 @@ type Flag struct {
 	// Percent is reached over Ramp from At, and drops to 0 at Until unless that is 0.
 	Percent         int64
 	At, Ramp, Until int64
-	// All flags share the same 100 buckets of users. This one fills them from First on.
+	// Flags with one Salt deal the users into the same 100 buckets. It fills them from First on.
+	Salt  uint64
 	First int64
 	// Traits limits it to some requests.
 	Traits Traits
@@ -74,7 +75,7 @@ func (m *Model) flagIsOn(flag int32, who requester, now int64) bool {
 	if since := now - f.At; since < f.Ramp {
 		percent = percent * since / f.Ramp
 	}
-	bucket := below(Mix(Mix(m.Seed, 1<<32), uint64(who.user)), 100)
+	bucket := below(Mix(Mix(m.Seed, 1<<32+f.Salt), uint64(who.user)), 100)
 	return (bucket+100-f.First)%100 < percent
 }
 

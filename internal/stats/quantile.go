@@ -25,6 +25,26 @@ func Quantile(values []float64, p float64) float64 {
 	return values[below] + (at-float64(below))*(values[above]-values[below])
 }
 
+// A Weighted value stands for a number of others.
+type Weighted struct{ Value, Weight float64 }
+
+// WeightedQuantile returns the least value that has more than the share p of the weight at
+// or below it. There must be some values, and it sorts them.
+func WeightedQuantile(values []Weighted, p float64) float64 {
+	slices.SortStableFunc(values, func(a, b Weighted) int { return cmp.Compare(a.Value, b.Value) })
+	var sum, below float64
+	for _, w := range values {
+		sum += w.Weight
+	}
+	for _, w := range values {
+		below += w.Weight
+		if below > p*sum {
+			return w.Value
+		}
+	}
+	return values[len(values)-1].Value
+}
+
 func sorted[T cmp.Ordered](values []T) []T {
 	if slices.IsSorted(values) {
 		return values

@@ -163,6 +163,40 @@ faults:
     theme: payload
     via: [flag, deployment]
     changes: [{set: errors, to: [0.3, 0.7]}]
+  - name: new_filter_slows_query
+    family: quiet_culprit
+    type: storage
+    about: A change passes down a filter that makes a query far below read many times the rows.
+    hits: [database]
+    scope: endpoint
+    with: index
+    sender: above
+    felt: latency
+    theme: query
+    via: [flag, deployment]
+    given: [{set: CPU_LIMIT_MILLICORES, to: 8000}]
+    changes: [{set: slowdown, to: [35, 60]}]
+  - name: wrong_answer_slows_provider
+    family: quiet_culprit
+    type: network
+    about: A service answers 200 with a wrong value, over which a third party later takes much longer.
+    hits: [third_party]
+    scope: endpoint
+    sender: before
+    felt: latency
+    theme: payload
+    via: [flag, deployment]
+    changes: [{set: slowdown, to: [6, 10]}]
+  - name: provider_finds_nothing
+    family: quiet_culprit
+    type: network
+    about: A change alters the ids in requests, so that a third party far below answers 200 with nothing.
+    hits: [third_party]
+    scope: endpoint
+    sender: above
+    theme: payload
+    via: [flag, deployment]
+    changes: [{set: empty_replies, to: [0.4, 0.8]}]
 
   # Two harmless things: each is needed, and neither is enough.
   - name: pool_and_scale_out
@@ -493,6 +527,27 @@ faults:
     felt: latency
     via: [canary]
     changes: [{set: slowdown, to: [6, 10]}]
+  - name: canary_reorders_writes
+    family: one_slice
+    type: storage
+    about: One pod runs a release that puts items in another order, and their writes far below deadlock.
+    hits: [database]
+    scope: endpoint
+    with: writes
+    sender: above
+    theme: query
+    via: [canary]
+    changes: [{set: errors, to: [0.4, 0.8]}]
+  - name: replica_hands_out_bad_keys
+    family: one_slice
+    type: network
+    about: One pod hands out keys that it has lost track of, and a third party later refuses them.
+    hits: [third_party]
+    scope: endpoint
+    sender: before
+    via: [none]
+    changes: [{set: errors, to: [0.4, 0.9]}]
+    fix: restart
 
   # Shared fate: one service uses up what others need.
   - name: migration_holds_lock
