@@ -121,7 +121,7 @@ func (s *Sim) Fork() *Sim {
 	f.streams = slices.Clone(s.streams)
 	f.layers = slices.Clone(s.layers)
 	f.raised = slices.Clone(s.raised)
-	f.records = s.records.fork()
+	f.records = s.records.fork() //nolint:staticcheck // s.fork() would read as a fork of all of s.
 
 	f.instances = slices.Clone(s.instances)
 	for i := range f.instances {
