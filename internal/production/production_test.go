@@ -77,6 +77,9 @@ func TestAHardCaseKeepsItsPromisesAndComesBackFromItsRecipe(t *testing.T) {
 	if len(truth.Rivals) < 4 || len(truth.Chain) == 0 || truth.Family != scenario.QuietCulprit {
 		t.Errorf("%d rivals and %d hops, in the family %s", len(truth.Rivals), len(truth.Chain), truth.Family)
 	}
+	if kind := truth.RootCauses[0].Kind; kind != "bad_data" || !strings.HasPrefix(truth.Scenario, "caller_changes_format") {
+		t.Errorf("a case of %s counts as %s", truth.Scenario, kind)
+	}
 	if history := b.Page.Time - b.History.Start; history < 2*3600*1e6 {
 		t.Errorf("the history starts %d µs before the page", history)
 	}
@@ -176,7 +179,7 @@ func TestThereAreAHundredKindsAndNoneRenamesAnother(t *testing.T) {
 		t.Errorf("%d kinds have a place", len(choices))
 	}
 	story := func(k scenario.Kind) scenario.Kind {
-		k.Name, k.About, k.Type, k.Family = "", "", "", ""
+		k.Name, k.About, k.Type, k.Family, k.CountsAs = "", "", "", "", ""
 		return k
 	}
 	for i, one := range choices {

@@ -343,7 +343,7 @@ func editsOf(f *scenario.Fault, layers []sim.Change) []edit {
 func (t *trouble) cause(m *sim.Model, of part) schema.RootCause {
 	root := t.fault.Root()
 	if of.node != t.Node {
-		root = schema.RootCause{Node: m.Nodes[of.node].Name, Kind: t.kind.Name}
+		root = schema.RootCause{Node: m.Nodes[of.node].Name, Kind: t.kind.Label()}
 	}
 	if of.change != nil {
 		root.Change = of.change.id

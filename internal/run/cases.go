@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rcabench/rcabench/dataset"
 	"github.com/rcabench/rcabench/internal/run/results"
@@ -179,6 +180,8 @@ func (s *selection) candidates() ([]candidate, error) {
 		c := candidate{Entry: e, truth: truth, mark: fmt.Sprintf("%x", sha256.Sum256(append(spelled, e.Digest...)))}
 		if truth != nil {
 			c.kind, c.difficulty, c.scenario = truth.Type, truth.Difficulty, truth.Scenario
+			// A production case's kinds may count as others, and a family stands for its kinds.
+			c.faultKinds = append(strings.Split(truth.Scenario, "+"), truth.Family)
 			for _, root := range truth.RootCauses {
 				c.faultKinds = append(c.faultKinds, root.Kind)
 			}

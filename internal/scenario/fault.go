@@ -139,7 +139,7 @@ func (f *Fault) Remarks(during sim.Change) []sim.Change {
 
 // Root describes the fault as a cause.
 func (f *Fault) Root() schema.RootCause {
-	root := schema.RootCause{Node: f.Model.Nodes[f.Node].Name, Kind: f.Kind.Name}
+	root := schema.RootCause{Node: f.Model.Nodes[f.Node].Name, Kind: f.Kind.Label()}
 	if other := f.OtherEnd(); other != f.Node {
 		root.OtherEnd = f.Model.Nodes[other].Name
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/sim"
@@ -31,6 +32,9 @@ type Kind struct {
 // A Story is what the production suite needs to know of a kind, beyond its changes.
 type Story struct {
 	Family string
+	// CountsAs is the fault kind that an answer should give, where telemetry cannot tell this
+	// one from others. Agents see only that name, which keeps its story from them.
+	CountsAs string `yaml:"counts_as"`
 	// Via lists the sorts of change that can bring it, and Felt is how users feel it.
 	// Left out, both follow from its changes.
 	Via  []string
@@ -148,6 +152,9 @@ var fixes = map[string]string{
 	"reroute":   sim.Reroute,
 	"repair":    sim.Repair,
 }
+
+// Label is the fault kind as the truth and an answer have it.
+func (k *Kind) Label() string { return cmp.Or(k.CountsAs, k.Name) }
 
 // OnLink reports whether the kind sits on a link.
 func (k *Kind) OnLink() bool { return k.Scope == onLink || k.Scope == onCall }

@@ -40,6 +40,9 @@ func (k *Kind) check() *problem {
 	if !kindName.MatchString(k.Name) {
 		return problemAt(at("name"), "bad name %q (want lower-case letters, digits and _)", k.Name)
 	}
+	if !kindName.MatchString(k.Label()) {
+		return problemAt(at("counts_as"), "bad name %q (want lower-case letters, digits and _)", k.CountsAs)
+	}
 	k.Scope, k.Cure = cmp.Or(k.Scope, onNode), cmp.Or(k.Cure, k.Fix)
 	for _, check := range []func() *problem{k.checkWords, k.checkChanges, k.checkLogs, k.checkWhole, k.checkStory} {
 		if found := check(); found != nil {

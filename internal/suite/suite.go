@@ -180,10 +180,15 @@ func (s *Suite) Indexes() []int {
 	return indexes
 }
 
-// FaultKinds lists every kind in the catalogue, whichever the recipe selects.
+// FaultKinds lists every kind that an answer can give, whichever the recipe selects.
 func (s *Suite) FaultKinds() []string {
-	if s.rota != nil {
-		return kindNames(s.rota.catalogue.Kinds)
+	if s.rota == nil {
+		return kindNames(s.catalogue.Kinds)
 	}
-	return kindNames(s.catalogue.Kinds)
+	var labels []string
+	for _, k := range s.rota.catalogue.Kinds {
+		labels = append(labels, k.Label())
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels)
 }

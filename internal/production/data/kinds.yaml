@@ -1,5 +1,6 @@
 faults:
   - name: release_adds_wait
+    counts_as: release_is_slow
     type: microservice
     about: A release makes every request wait for something.
     hits: [service]
@@ -9,6 +10,7 @@ faults:
   # The quiet culprit: the node that shows the trouble is not the one that causes it.
   - name: producer_adds_field
     family: quiet_culprit
+    counts_as: bad_data
     type: microservice
     about: A producer's messages gain a field that their consumer cannot read.
     hits: [service]
@@ -19,6 +21,7 @@ faults:
     changes: [{set: bad_requests, to: [0.35, 0.7]}]
   - name: caller_changes_format
     family: quiet_culprit
+    counts_as: bad_data
     type: microservice
     about: A caller sends some requests in a form that makes its callee throw.
     hits: [service]
@@ -41,6 +44,7 @@ faults:
     fix: restart
   - name: early_return_skips_call
     family: quiet_culprit
+    counts_as: call_skipped
     type: microservice
     about: An early return leaves out a call, and the request still answers 200.
     hits: [service]
@@ -50,6 +54,7 @@ faults:
     changes: [{set: skipped_calls, to: [0.3, 0.6]}]
   - name: empty_reply_crashes_caller
     family: quiet_culprit
+    counts_as: empty_replies
     type: microservice
     about: A service answers 200 with nothing in it, and its caller throws.
     hits: [service]
@@ -63,6 +68,7 @@ faults:
     fix: restart
   - name: empty_replies_unnoticed
     family: quiet_culprit
+    counts_as: empty_replies
     type: microservice
     about: An endpoint answers 200 with nothing in it, and users leave without what they came for.
     hits: [service]
@@ -105,6 +111,7 @@ faults:
 
   - name: new_field_breaks_deep_service
     family: quiet_culprit
+    counts_as: bad_data
     type: microservice
     about: A change adds something to requests that a service far below throws on.
     hits: [service]
@@ -115,6 +122,7 @@ faults:
     changes: [{set: errors, to: [0.3, 0.7]}]
   - name: new_filter_matches_nothing
     family: quiet_culprit
+    counts_as: bad_data
     type: storage
     about: A flag passes down a filter under which a look-up far below finds nothing.
     hits: [service]
@@ -124,6 +132,7 @@ faults:
     changes: [{set: empty_replies, to: [0.4, 0.8]}]
   - name: provider_rejects_new_request
     family: quiet_culprit
+    counts_as: bad_data
     type: network
     about: A flag changes requests so that a third party far below fails them.
     hits: [third_party]
@@ -134,6 +143,7 @@ faults:
     changes: [{set: errors, to: [0.3, 0.7]}]
   - name: option_multiplies_calls_below
     family: quiet_culprit
+    counts_as: call_fan_out
     type: microservice
     about: A flag asks for detail that a service below fetches one item at a time.
     hits: [service]
@@ -145,6 +155,7 @@ faults:
     changes: [{set: repeat, to: [8, 14]}]
   - name: wrong_answer_breaks_later_call
     family: quiet_culprit
+    counts_as: bad_data
     type: microservice
     about: A service answers 200 with a wrong value, and one that the request calls later throws on it.
     hits: [service]
@@ -155,6 +166,7 @@ faults:
     changes: [{set: errors, to: [0.3, 0.7]}]
   - name: wrong_answer_fails_at_provider
     family: quiet_culprit
+    counts_as: bad_data
     type: network
     about: A service answers 200 with a wrong value, which a third party later refuses.
     hits: [third_party]
@@ -165,6 +177,7 @@ faults:
     changes: [{set: errors, to: [0.3, 0.7]}]
   - name: new_filter_slows_query
     family: quiet_culprit
+    counts_as: costly_requests
     type: storage
     about: A change passes down a filter that makes a query far below read many times the rows.
     hits: [database]
@@ -178,6 +191,7 @@ faults:
     changes: [{set: slowdown, to: [35, 60]}]
   - name: wrong_answer_slows_provider
     family: quiet_culprit
+    counts_as: costly_requests
     type: network
     about: A service answers 200 with a wrong value, over which a third party later takes much longer.
     hits: [third_party]
@@ -189,6 +203,7 @@ faults:
     changes: [{set: slowdown, to: [6, 10]}]
   - name: provider_finds_nothing
     family: quiet_culprit
+    counts_as: bad_data
     type: network
     about: A change alters the ids in requests, so that a third party far below answers 200 with nothing.
     hits: [third_party]
@@ -201,6 +216,7 @@ faults:
   # Two harmless things: each is needed, and neither is enough.
   - name: pool_and_scale_out
     family: two_harmless
+    counts_as: client_pool_too_large
     type: storage
     about: A larger pool and more pods together exhaust a shared database's connections.
     hits: [service]
@@ -212,6 +228,7 @@ faults:
     second: [{set: REPLICAS, times: 2}]
   - name: flag_and_old_client
     family: two_harmless
+    counts_as: release_throws_errors
     type: microservice
     about: A flag's code fails only for the users of one version of the app.
     hits: [service]
@@ -221,6 +238,7 @@ faults:
     changes: [{set: errors, to: [0.8, 1]}]
   - name: lower_limit_at_peak
     family: two_harmless
+    counts_as: rate_limit_too_low
     type: microservice
     about: A rate limit that ordinary traffic fits under is too low for the peak.
     hits: [service]
@@ -229,6 +247,7 @@ faults:
     changes: [{set: RATE_LIMIT_RPS, critical: [1.25, 1.4]}]
   - name: timeout_and_slower_callee
     family: two_harmless
+    counts_as: timeout_too_short
     type: microservice
     about: A shorter timeout meets a callee that has become slower.
     hits: [service]
@@ -241,6 +260,7 @@ faults:
     second: [{set: pause_ms, at: callee, to: [750, 900]}]
   - name: cpu_cut_and_heavier_code
     family: two_harmless
+    counts_as: cpu_limit_too_low
     type: container
     about: A lower CPU limit meets a release that does more work.
     hits: [service]
@@ -250,6 +270,7 @@ faults:
     second: [{set: slowdown, to: [2.6, 3]}]
   - name: memory_cut_and_larger_heap
     family: two_harmless
+    counts_as: memory_limit_too_low
     type: container
     about: A lower memory limit meets a release that keeps more in memory.
     hits: [service]
@@ -259,6 +280,7 @@ faults:
     second: [{set: memory_mb, times: [1.6, 1.8]}]
   - name: more_calls_and_lower_limit
     family: two_harmless
+    counts_as: call_fan_out
     type: microservice
     about: A caller makes more calls, and its callee accepts fewer.
     hits: [service]
@@ -272,6 +294,7 @@ faults:
     second: [{set: RATE_LIMIT_RPS, at: callee, critical: [1.4, 1.55]}]
   - name: old_client_fails_far_below
     family: two_harmless
+    counts_as: bad_data
     type: microservice
     about: A flag passes on what one version of the app sends, and a service far below throws on it.
     hits: [service]
@@ -283,6 +306,7 @@ faults:
     changes: [{set: errors, to: [0.9, 1]}]
   - name: large_request_and_wrong_answer
     family: two_harmless
+    counts_as: bad_data
     type: storage
     about: A flag's wrong answer matters only to the largest requests, whose later write fails.
     hits: [database]
@@ -297,6 +321,7 @@ faults:
   # The trigger has gone: the change was taken back, and the trouble stayed.
   - name: retry_storm_outlives_release
     family: trigger_gone
+    counts_as: retry_storm
     type: microservice
     about: A slow release is rolled back, and its callers' retries keep it overloaded.
     hits: [service]
@@ -313,6 +338,7 @@ faults:
     remedy: [{set: MAX_RETRIES, to: 0}, {set: TIMEOUT_MS, to: 5000}]
   - name: heap_stays_full
     family: trigger_gone
+    counts_as: memory_leak
     type: container
     about: A flag that leaked memory is off again, and the heap is still full.
     hits: [service]
@@ -324,6 +350,7 @@ faults:
     fix: restart
   - name: descriptors_stay_leaked
     family: trigger_gone
+    counts_as: file_descriptor_leak
     type: container
     about: A job that leaked descriptors was stopped, and they are still open.
     hits: [service]
@@ -334,6 +361,7 @@ faults:
     fix: restart
   - name: backlog_outlives_change
     family: trigger_gone
+    counts_as: in_flight_too_few
     type: microservice
     about: Deliveries stopped for a while, and the consumers have no room to catch up.
     hits: [queue]
@@ -346,6 +374,7 @@ faults:
   # The long fuse: the change came long before the trouble.
   - name: slow_leak
     family: long_fuse
+    counts_as: memory_leak
     type: container
     about: A release has leaked memory for a long time, until collecting garbage takes over.
     hits: [service]
@@ -358,6 +387,7 @@ faults:
     changes: [{set: leak_mb, critical: [0.765, 0.775], over_fuse: true}]
   - name: slow_descriptor_leak
     family: long_fuse
+    counts_as: file_descriptor_leak
     type: container
     about: A release has left one descriptor open each second for over an hour.
     hits: [service]
@@ -397,6 +427,7 @@ faults:
     fix: repair
   - name: writer_fills_disk
     family: long_fuse
+    counts_as: disk_filling
     type: storage
     about: One service stores more and more in a shared database, until nobody can write.
     hits: [service]
@@ -409,6 +440,7 @@ faults:
     changes: [{set: stored_gb, critical: 1.001, over_fuse: true}]
   - name: sessions_pile_up
     family: long_fuse
+    counts_as: db_connection_leak
     type: storage
     about: One service's idle sessions slowly take every connection of a shared database.
     hits: [service]
@@ -422,6 +454,7 @@ faults:
     fix: restart
   - name: old_flag_meets_new_data
     family: long_fuse
+    counts_as: bad_data
     type: microservice
     about: A flag from an hour ago mishandles records that have only now appeared, and a later step is left out.
     hits: [service]
@@ -435,6 +468,7 @@ faults:
   # One slice: the totals hide it.
   - name: canary_throws_errors
     family: one_slice
+    counts_as: release_throws_errors
     type: microservice
     about: One pod runs a release that fails a share of its requests.
     hits: [service]
@@ -443,6 +477,7 @@ faults:
     changes: [{set: errors, to: [0.3, 0.6]}]
   - name: canary_is_slow
     family: one_slice
+    counts_as: release_is_slow
     type: microservice
     about: One pod runs a release that waits in every request.
     hits: [service]
@@ -451,6 +486,7 @@ faults:
     changes: [{set: pause_ms, to: [400, 900]}]
   - name: zone_link_loss
     family: one_slice
+    counts_as: link_loss
     type: network
     about: A link drops the packets of one zone's requests.
     hits: [service]
@@ -461,6 +497,7 @@ faults:
     fix: reroute
   - name: zone_reads_stale_copy
     family: one_slice
+    counts_as: empty_replies
     type: storage
     about: One zone's requests read a copy that lacks their data.
     hits: [service]
@@ -490,6 +527,7 @@ faults:
     fix: fail_over
   - name: large_requests_fail
     family: one_slice
+    counts_as: release_throws_errors
     type: microservice
     about: A release fails the largest requests.
     hits: [service]
@@ -499,6 +537,7 @@ faults:
     changes: [{set: errors, to: [0.7, 1]}]
   - name: canary_answers_wrongly
     family: one_slice
+    counts_as: bad_data
     type: microservice
     about: One pod runs a release whose answers look fine, and make a later look-up find nothing.
     hits: [service]
@@ -509,6 +548,7 @@ faults:
     changes: [{set: empty_replies, to: [0.6, 1]}]
   - name: replica_serves_bad_data
     family: one_slice
+    counts_as: bad_data
     type: storage
     about: One pod's copy of some data is damaged, and a service that is later handed it throws.
     hits: [service]
@@ -519,6 +559,7 @@ faults:
     fix: restart
   - name: canary_asks_for_slow_path
     family: one_slice
+    counts_as: costly_requests
     type: network
     about: One pod runs a release whose requests take a third party far below much longer.
     hits: [third_party]
@@ -529,6 +570,7 @@ faults:
     changes: [{set: slowdown, to: [6, 10]}]
   - name: canary_reorders_writes
     family: one_slice
+    counts_as: bad_data
     type: storage
     about: One pod runs a release that puts items in another order, and their writes far below deadlock.
     hits: [database]
@@ -540,6 +582,7 @@ faults:
     changes: [{set: errors, to: [0.4, 0.8]}]
   - name: replica_hands_out_bad_keys
     family: one_slice
+    counts_as: bad_data
     type: network
     about: One pod hands out keys that it has lost track of, and a third party later refuses them.
     hits: [third_party]
@@ -575,6 +618,7 @@ faults:
     fix: restart
   - name: job_opens_connections
     family: shared_fate
+    counts_as: db_connection_leak
     type: storage
     about: One service opens connections until a shared database has none left.
     hits: [service]
@@ -587,6 +631,7 @@ faults:
     fix: restart
   - name: quota_spent_by_another
     family: shared_fate
+    counts_as: call_fan_out
     type: network
     about: One service spends the quota that others have at a third party.
     hits: [service]
@@ -628,6 +673,7 @@ faults:
     fix: reroute
   - name: provider_fails_in_one_zone
     family: outside
+    counts_as: provider_fails
     type: network
     about: A third party's endpoint in one zone fails.
     hits: [third_party]
@@ -637,6 +683,7 @@ faults:
     fix: reroute
   - name: provider_answers_empty
     family: outside
+    counts_as: empty_replies
     type: microservice
     about: A third party answers 200 with nothing in it, and users leave without what they came for.
     hits: [third_party]
@@ -644,6 +691,7 @@ faults:
     fix: reroute
   - name: provider_breaks_its_caller
     family: outside
+    counts_as: empty_replies
     type: microservice
     about: A third party leaves data out of its replies, and its caller throws.
     hits: [service]
@@ -656,6 +704,7 @@ faults:
     fix: reroute
   - name: provider_replies_grow
     family: outside
+    counts_as: oversized_replies
     type: network
     about: A third party's replies grow many times over, and its callers choke on them.
     hits: [third_party]
@@ -716,6 +765,7 @@ faults:
     changes: [{set: REPLICAS, to: 1}]
   - name: pod_has_stale_configuration
     family: platform
+    counts_as: bad_data
     type: container
     about: One pod missed an update of its configuration, and what it passes on fails far below.
     hits: [service, third_party]
@@ -728,12 +778,14 @@ faults:
   # The responder: an earlier trouble passed, and the attempt to fix it pages now.
   - name: load_shed_too_hard
     family: responder
+    counts_as: rate_limit_too_low
     type: microservice
     about: A limit that was set to protect a service now turns ordinary traffic away.
     hits: [service]
     changes: [{set: RATE_LIMIT_RPS, critical: [0.55, 0.8]}, {set: MAX_RETRIES, to: 0}]
   - name: fail_fast_too_soon
     family: responder
+    counts_as: timeout_too_short
     type: microservice
     about: A timeout that was cut to fail fast is shorter than a third party's ordinary answers.
     hits: [service]
@@ -742,6 +794,7 @@ faults:
     changes: [{set: TIMEOUT_MS, critical: [0.9, 1.1]}, {set: MAX_RETRIES, to: 0}]
   - name: kill_switch_drops_step
     family: responder
+    counts_as: call_skipped
     type: microservice
     about: A switch that was thrown to spare a dependency leaves out a write that users need.
     hits: [service]
@@ -751,6 +804,7 @@ faults:
     changes: [{set: skipped_calls, to: [0.7, 1]}]
   - name: hotfix_logs_everything
     family: responder
+    counts_as: release_is_slow
     type: container
     about: A hotfix that was meant to show more takes the processors of the service that it watches.
     hits: [service]
@@ -759,6 +813,7 @@ faults:
     changes: [{set: slowdown, to: [3.5, 5]}, {set: error_logs, to: [0.2, 0.5]}]
   - name: fallback_breaks_later_call
     family: responder
+    counts_as: bad_data
     type: microservice
     about: A fallback that was turned on to spare a service gives answers that a later call throws on.
     hits: [service, third_party]
