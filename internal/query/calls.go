@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/internal/stats"
+	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
 )
 
