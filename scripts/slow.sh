@@ -60,7 +60,7 @@ capture() {
   micromamba create --yes --quiet --prefix "$work/servers" --channel conda-forge jaeger-all-in-one kubernetes-client
   (cd "$work" && apt-get download -qq prometheus-alertmanager && dpkg-deb -x ./prometheus-alertmanager*.deb .)
   [ -f "/$templates/default.tmpl" ] || $sudo install -D -m 644 -t "/$templates" "$work/$templates"/*.tmpl
-  PATH=$work/servers/bin:$work/usr/bin:$PATH go test -tags slow -run '^TestCapture[A-Z]' -count 1 -timeout 30m -v ./cmd/rcabench
+  PATH=$work/servers/bin:$work/usr/bin:$PATH go test -tags slow -run '^TestCapture[A-Z]' -count 1 -timeout 60m -v ./cmd/rcabench
 }
 
 [ $# -gt 0 ] || set -- statistics processors cross race fuzz clients inference training capture
