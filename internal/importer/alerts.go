@@ -130,8 +130,14 @@ func (c *collector) finishAlerts(page schema.Alert) (schema.Alert, []schema.Aler
 		return a.Node == page.Node && a.Name == page.Name &&
 			a.Time <= page.Time.Add(pageSlack) && (a.End == 0 || a.End >= page.Time)
 	}
-	if i := slices.IndexFunc(alerts, isPage); i >= 0 {
-		page.Labels, page.Summary = alerts[i].Labels, cmp.Or(page.Summary, alerts[i].Summary)
+	records := slices.DeleteFunc(slices.Clone(alerts), func(a schema.Alert) bool { return !isPage(a) })
+	if len(records) > 0 {
+		// One rule can fire for several routes at once.
+		nearest := slices.MinFunc(records, func(a, b schema.Alert) int {
+			return cmp.Compare(a.Time.Sub(page.Time).Abs(), b.Time.Sub(page.Time).Abs())
+		})
+		page.Labels, page.Summary = nearest.Labels, cmp.Or(page.Summary, nearest.Summary)
 	}
-	return page, append(slices.DeleteFunc(alerts, isPage), page)
+	isRecord := func(a schema.Alert) bool { return isPage(a) && a.Labels == page.Labels }
+	return page, append(slices.DeleteFunc(alerts, isRecord), page)
 }
