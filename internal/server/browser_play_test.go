@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/rcabench/rcabench/internal/agents/chat/chattest"
@@ -57,8 +58,16 @@ func playing(t *testing.T, b *browser) {
 	b.step("a double click is one step", c.url, func(b *browser) {
 		game := begin(b, diagnosis)
 		// The second press finds the button that the reply to the first has brought.
-		b.until(`(document.getElementById("ask").click(), setTimeout(() => document.getElementById("ask").click(), 200), true)`)
-		pause()
+		// It counts by when it was made, however late it is heard.
+		first := time.Now()
+		for _, at := range []time.Time{first, first.Add(200 * time.Millisecond)} {
+			x, y := b.locate("#ask", "")
+			b.do(chromedp.MouseClickXY(x, y, func(p *input.DispatchMouseEventParams) {
+				p.Timestamp = input.TimeSinceEpoch(float64(at.UnixMilli()) / 1000)
+			}))
+			b.see("1. metrics")
+			pause()
+		}
 		b.until(left("9"))
 		c.want(200, "GET "+game, "", `id="left">9<`)
 		b.click("#ask", "")

@@ -20,6 +20,8 @@ const withoutHash = (url) => String(url).split("#")[0];
 let shown = withoutHash(location);
 let latest = 0;
 let posting = false;
+// pressedAt is when a person last pressed, which a busy page hears of much later.
+let pressedAt = 0;
 let postedAt = -Infinity;
 let typedInListAt = -Infinity;
 let timer;
@@ -254,6 +256,8 @@ document.addEventListener("pointerdown", ({ target }) => {
 });
 
 document.addEventListener("click", (event) => {
+  // Enter in a field clicks the button of its form too.
+  pressedAt = event.timeStamp;
   const link = event.target.closest("main a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   const url = new URL(link.getAttribute("href"), location.href);
@@ -278,8 +282,8 @@ document.addEventListener("submit", (event) => {
   if (setting("method") !== "post") {
     url.search = new URLSearchParams(sent.filter(([, value]) => value !== ""));
     load(url);
-  } else if (event.timeStamp - postedAt > doubleClickMilliseconds) {
-    postedAt = event.timeStamp;
+  } else if (pressedAt - postedAt > doubleClickMilliseconds) {
+    postedAt = pressedAt;
     load(url, { form, body: new URLSearchParams(sent) });
   }
 });
