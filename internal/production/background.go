@@ -13,7 +13,7 @@ func (p *plan) addBackground() {
 	d := p.d
 	nodes := nodesWhere(p.m, func(n *sim.Node) bool { return n.Kind != schema.ThirdParty })
 	first := p.m.Calendar(sim.Warmup) + 5*sim.Minute
-	count := min(d.Between(20, 30), 2*int64(len(nodes)))
+	count := min(d.Between(14, 22), 2*int64(len(nodes)))
 	for range count {
 		at := d.Seconds(first/sim.Second, p.onset/sim.Second)
 		// Causes come with changes, so other changes must come at such times too.
@@ -28,7 +28,7 @@ func (p *plan) addBackground() {
 	if p.level == scenario.Easy {
 		return
 	}
-	p.addOldFlags()
+	p.addExperiments()
 	j := scenario.Pick(d, p.journeys)
 	spared := !j.isTopic() && !slices.ContainsFunc(p.causes(), func(t *trouble) bool {
 		return t.kind.Peak.Given() || j.awaited.through(p.m, t.struck...) > 0
@@ -38,6 +38,31 @@ func (p *plan) addBackground() {
 	}
 	if at := p.onset - d.Seconds(400, 900); !p.page.isTopic() && p.isClearable(p.page.node, at) && d.Chance(0.25) {
 		p.loadTest(at)
+	}
+}
+
+// The shares of services that have had a partial flag for a while, and that get a partial
+// change just as the trouble starts.
+const oldFlags, newTrials = 0.35, 0.25
+
+// addExperiments makes it an ordinary thing for a request to meet a partial change.
+func (p *plan) addExperiments() {
+	for _, node := range nodesWhere(p.m, func(n *sim.Node) bool { return n.Kind == schema.Service }) {
+		if slices.Contains(p.m.Resolvers, node) {
+			continue
+		}
+		about := subject{scenario.NodeSite(node), scenario.Pick(p.d, []string{"payload", "calls", "flow", "errors"})}
+		var made []*change
+		if p.d.Chance(oldFlags) {
+			made = append(made, p.flag(about, p.onset-p.dormancy(), p.drawCohort()))
+		}
+		at, how := p.onset-p.d.Seconds(0, 20), scenario.Pick(p.d, []rollout{gradual, canary})
+		if p.d.Chance(newTrials) && !p.isInvolved(node) && p.mayRelease(node, at, true) {
+			made = append(made, p.release(about, at, how))
+		}
+		if p.page.passes(p.m, node) {
+			p.lures = append(p.lures, made...)
+		}
 	}
 }
 

@@ -126,16 +126,3 @@ func (a *attempt) handedBack(t *trouble, since schema.Window) []hop {
 	}
 	return hops
 }
-
-// flagged is the share of the paged journey's services that have had a partial flag for a while.
-const flagged = 0.45
-
-// addOldFlags makes a flag on the way of the harmed requests an ordinary thing.
-func (p *plan) addOldFlags() {
-	for _, node := range nodesWhere(p.m, func(n *sim.Node) bool { return n.Kind == schema.Service }) {
-		if p.page.passes(p.m, node) && p.d.Chance(flagged) {
-			about := subject{scenario.NodeSite(node), scenario.Pick(p.d, []string{"payload", "calls", "flow", "errors"})}
-			p.lures = append(p.lures, p.flag(about, p.onset-p.dormancy(), p.drawCohort()))
-		}
-	}
-}

@@ -261,7 +261,7 @@ func (p *plan) drawVia(t *trouble, node int32, vias []string, layers []sim.Chang
 		return schema.EventJob
 	}
 	via := scenario.Pick(p.d, possible)
-	if p.level == scenario.Hard && p.hasSides(t) && slices.Contains(possible, schema.EventFlag) && p.d.Chance(0.4) {
+	if p.level == scenario.Hard && t.sender == nil && p.hasSides(t) && slices.Contains(possible, schema.EventFlag) && p.d.Chance(0.4) {
 		return schema.EventFlag
 	}
 	if via == viaSetting && layers[0].Param == sim.Indexed {

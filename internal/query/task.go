@@ -36,7 +36,8 @@ func task(b *schema.Bundle) []string {
 			"A guilty change is always listed, and many causes have none. " +
 			"Another trouble is a cause too if it began before the page and would have fired it alone: name it in the same way, and name no other.",
 		"- If a change hurts another node, name the change's target. With no change, name the source of the load or of the bad data.",
-		"- A change may have done no harm for a long time, until traffic or data met it.",
+		"- A cause may show nothing wrong itself: what one of its flags, versions or pods puts into a request can harm that request at another node.",
+		"- A change may have done no harm for a long time, until traffic or data met it. What it has used up may outlast its undoing.",
 		"- If two changes are harmless alone, name either or both.",
 		"- A daily peak, an old client, a routine job and autoscaling are conditions, and never the change. A listed job is not routine.",
 		"- If the first trouble has cleared and a responder's fix is what pages, name that change.",
