@@ -76,7 +76,7 @@ func listed(events []schema.Event) []schema.Event {
 }
 
 // undoLatest takes back the changes from before the page, the latest first, and waits two
-// minutes after each. It stops when the page clears or it may undo no more.
+// minutes after each. It stops when the page clears, or when changes or steps run out.
 func undoLatest(first schema.State) func(schema.State) schema.Move {
 	const looksAfterUndo = 3
 	page := first.Situation.Page
