@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
-# Remakes the manual's pictures: docs/accuracy.svg from a run of the repository's
+# Remakes the manual's pictures: docs/solved.svg from a run of the repository's
 # eval_config.yaml, and docs/console.png, which needs chromium and pngquant.
-# An argument, accuracy or console, makes only that one.
+# An argument, scores or console, makes only that one.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 go build -o "$work/" ./cmd/rcabench
 
-accuracy() {
+scores() {
   "$work/rcabench" run --output "$work/results"
   "$work/rcabench" report --input "$work/results" --plots "$work/plots" >/dev/null
-  cp "$work/plots/accuracy.svg" docs/accuracy.svg
+  cp "$work/plots/solved.svg" docs/solved.svg
 }
 
 console() {
@@ -30,8 +30,8 @@ console() {
 }
 
 case ${1:-all} in
-  accuracy) accuracy ;;
+  scores) scores ;;
   console) console ;;
-  all) accuracy; console ;;
-  *) echo "unknown picture $1 (want accuracy or console)" >&2; exit 2 ;;
+  all) scores; console ;;
+  *) echo "unknown picture $1 (want scores or console)" >&2; exit 2 ;;
 esac

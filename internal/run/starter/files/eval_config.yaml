@@ -4,7 +4,7 @@ benchmark:
   suite: production # or classic, which is quicker and far easier
   scenario_type: all # microservice, container, network, storage, or a list
   difficulty: all # easy, medium, hard, or a list
-  count: 30 # cases to generate; more give narrower intervals
+  count: 24 # cases to generate; more give narrower intervals
   noise_level: 0.1 # 0 to 1; clean trials run too, to measure robustness
   missing_data_ratio: 0.05
 
