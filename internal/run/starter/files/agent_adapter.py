@@ -16,7 +16,7 @@ class MyAgent(BaseAgentAdapter):
     def diagnose(self, observation: Observation) -> DiagnosisResult:
         # str(observation) is ready for a prompt: the page, topology and first telemetry.
         # A page that comes from users names no node.
-        paged = observation.page.get("node") or observation.topology["nodes"][0]["name"]
+        paged = observation.page["node"] or observation.topology.nodes[0]
 
         # Each supplement costs a round, and holds up to four queries.
         evidence = observation.get_supplement(
