@@ -47,6 +47,18 @@ func TestAStackTraceStaysWithItsLine(t *testing.T) {
 	same(t, "a traceback", []string{c.Logs[0].Message, c.Logs[1].Message}, []string{strings.Join(python, "\n"), "INFO next"})
 }
 
+func TestLogLinesEndInAnyWay(t *testing.T) {
+	const log = "2026-01-13T09:01:00Z ERROR boom\n\tat a.B(C.java:1)\n2026-01-13T09:01:01Z INFO next\n"
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		c, _ := incident(t, "", files{"cart.log": strings.ReplaceAll(log, "\n", end)})
+		var messages []string
+		for _, l := range c.Logs {
+			messages = append(messages, l.Message)
+		}
+		same(t, fmt.Sprintf("%q", end), messages, []string{"ERROR boom\n\tat a.B(C.java:1)", "INFO next"})
+	}
+}
+
 func TestLogsThatSayTooLittleAreWarnedOf(t *testing.T) {
 	_, report := incident(t, "", files{
 		"cart.log":    "the end of a line\n2026-01-13T09:01:00Z one\n2026-01-13T09:01:01Z two\n2026-01-13T09:01:02Z WARN three\n",

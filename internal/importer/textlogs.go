@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"regexp"
@@ -46,6 +47,7 @@ func (c *collector) readTextLog(path string) error {
 		f := &textLog{collector: c, path: path, streams: map[string]stream{}}
 		lines := bufio.NewScanner(in)
 		lines.Buffer(nil, 2*maxRecordBytes)
+		lines.Split(scanLines)
 		for n := 0; (f.at != 0 || n < headerLines) && lines.Scan(); n++ {
 			in.nextRecord()
 			f.read(lines.Text())
@@ -57,6 +59,14 @@ func (c *collector) readTextLog(path string) error {
 		f.report.drop(schema.Logs, f.untimed, "above the first line of its file that starts with a time")
 		return lines.Err()
 	})
+}
+
+// scanLines is [bufio.ScanLines], but a carriage return alone also ends a line.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func (f *textLog) read(line string) {
