@@ -129,14 +129,20 @@ func (q *inquiry) settleTrouble() (blip bool) {
 	return blip
 }
 
-// pagedLabels are the page's labels, if some series has them. Those of an imported
-// alert may be of another kind.
-func (q *inquiry) pagedLabels(series []schema.Series) map[string]string {
-	labels := q.Page.Labels.Map()
-	if slices.ContainsFunc(series, func(s schema.Series) bool { return s.Name == q.Page.Metric && maps.Equal(s.Labels, labels) }) {
-		return labels
+// pagedLabels are those of the narrowest series that the page's labels cover. An
+// imported alert has others too, such as its job and namespace.
+func (q *inquiry) pagedLabels(series []schema.Series) (labels map[string]string) {
+	page := q.Page.Labels.Map()
+	for _, s := range series {
+		covered := s.Name == q.Page.Metric && len(s.Labels) > len(labels)
+		for key, value := range s.Labels {
+			covered = covered && page[key] == value
+		}
+		if covered {
+			labels = s.Labels
+		}
 	}
-	return nil
+	return labels
 }
 
 // mostTroubled picks a start for a page that names no node: among those that
