@@ -103,8 +103,8 @@ var faithfulQueries = []string{
 }
 
 func TestCaptureOfReplayedSuitesKeepsTheirDiagnoses(t *testing.T) {
-	t.Run("classic", func(t *testing.T) { recapture(t, "--suite", "classic", "--count", "12") })
-	t.Run("production", func(t *testing.T) { recapture(t, "--suite", "production", "--count", "4") })
+	t.Run("classic", func(t *testing.T) { recapture(t, "classic", "12") })
+	t.Run("production", func(t *testing.T) { recapture(t, "production", "4") })
 }
 
 // TestCaptureThroughKubectl is run by scripts/slow.sh capture.

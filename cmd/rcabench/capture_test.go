@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,9 +64,13 @@ func replayed(t testing.TB, b *schema.Bundle) *replay.Endpoint {
 func writeIncident(t testing.TB, c schema.Case, more string) (path string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "incident.yaml")
+	metric := scrape.Name(c.Page.Metric)
+	if c.Page.Labels.Map()[schema.KeyRoute] != "" {
+		metric = "route_" + metric // as the replay names a route's series
+	}
 	content := fmt.Sprintf("window: {start: %s, end: %s}\nreference: {start: %s, end: %s}\npage: {time: %s, node: %q, name: %q, metric: %q}\n",
 		c.Incident.Start, c.Incident.End, c.Reference.Start, c.Reference.End,
-		c.Page.Time, c.Page.Node, c.Page.Name, scrape.Name(c.Page.Metric))
+		c.Page.Time, c.Page.Node, c.Page.Name, metric)
 	if err := os.WriteFile(path, []byte(content+more), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +78,7 @@ func writeIncident(t testing.TB, c schema.Case, more string) (path string) {
 }
 
 // diagnoses maps an agent and a case's name to the node that it blamed.
-func diagnoses(t *testing.T, dir string, nameOf func(id string, truth *schema.Truth) string) map[string]string {
+func diagnoses(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	output := filepath.Join(t.TempDir(), "results")
 	succeed(t, "run", "--config", os.DevNull, "--dataset", dir, "--output", output,
@@ -91,21 +96,53 @@ func diagnoses(t *testing.T, dir string, nameOf func(id string, truth *schema.Tr
 			t.Fatal(err)
 		}
 		i := slices.IndexFunc(d.Cases, func(e dataset.Entry) bool { return e.Digest == trial.Digest })
-		blamed[trial.Agent+" on "+nameOf(d.Cases[i].ID, truths[i])] = trial.Answer.RootCause
+		blamed[trial.Agent+" on "+truths[i].Scenario] = trial.Answer.RootCause
 	}
 	return blamed
 }
 
-// recapture captures the replay of each case of a suite, and compares the diagnoses.
-func recapture(t *testing.T, generate ...string) {
-	original, captured := filepath.Join(t.TempDir(), "original"), filepath.Join(t.TempDir(), "captured")
-	succeed(t, append([]string{"generate", "--output", original}, generate...)...)
-	d, err := dataset.Open(original)
+// unlistedCalls returns the calls that a case's replayed traces show and its topology lacks.
+func unlistedCalls(t *testing.T, b *schema.Bundle, address string) (unlisted []schema.Edge) {
+	t.Helper()
+	reply, err := http.Get(address + "/api/dependencies")
 	if err != nil {
 		t.Fatal(err)
 	}
-	bundles, _ := casesOf(t, original)
+	defer reply.Body.Close()
+	var calls struct {
+		Data []struct{ Parent, Child string }
+	}
+	if err := json.NewDecoder(reply.Body).Decode(&calls); err != nil || len(calls.Data) == 0 {
+		t.Fatal(reply.Status, err)
+	}
+	for _, call := range calls.Data {
+		if e := (schema.Edge{From: call.Parent, To: call.Child}); !slices.Contains(b.Topology.Edges, e) {
+			unlisted = append(unlisted, e)
+		}
+	}
+	return unlisted
+}
+
+// recapture captures the replay of each case of a suite, and compares the diagnoses.
+//
+// A production case's topology leaves out calls that its traces show. No server says
+// which, so a capture has them, and its original is given them too.
+func recapture(t *testing.T, suite, count string) {
+	generated, original, captured := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "captured")
+	succeed(t, "generate", "--output", generated, "--suite", suite, "--count", count)
+	d, err := dataset.Open(generated)
+	if err != nil {
+		t.Fatal(err)
+	}
+	originals, err := dataset.Create(original, d.Info)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer originals.Abort()
+	bundles, truths := casesOf(t, generated)
+	listed := map[string][]schema.Edge{}
 	for i, b := range bundles {
+		name, address := d.Cases[i].ID, replayed(t, b).URL()
 		// The replay also serves each series under the names of real exporters.
 		names := map[string]bool{}
 		for _, s := range b.Metrics {
@@ -118,22 +155,43 @@ func recapture(t *testing.T, generate ...string) {
   loki: {url: "%[1]s", match: '{service=~".+", source!="events"}'}
   alertmanager: %[1]s
   grafana: %[1]s/grafana
-  `+tracing+"\n", replayed(t, b).URL(), own)
-		// No server says which calls there are besides those that traces show.
+  `+tracing+"\n", address, own)
+		// Tempo does not say which calls there are besides those that traces show.
 		calls := map[string][]string{}
 		for _, e := range b.Topology.Edges {
 			calls[e.From] = append(calls[e.From], e.To)
 		}
 		graph, _ := json.Marshal(calls)
-		more := fmt.Sprintf("name: %s\nroot_cause: []\n%s", d.Cases[i].ID, sources)
+		more := fmt.Sprintf("name: %s\nroot_cause: []\n%s", name, sources)
 		if i%2 == 1 {
 			more += fmt.Sprintf("calls: %s\n", graph)
 		}
 		t.Log(succeed(t, "capture", writeIncident(t, b.Case, more), "--output", captured, "--append"))
+
+		whole := *b
+		if suite == "production" {
+			unlisted := unlistedCalls(t, b, address)
+			t.Logf("only the traces of %s show %v", name, unlisted)
+			whole.Topology.Edges = slices.Concat(b.Topology.Edges, unlisted)
+		}
+		listed[name], truths[i].Scenario = b.Topology.Edges, name
+		if _, err := originals.Add(&whole, truths[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := originals.Commit(); err != nil {
+		t.Fatal(err)
 	}
 	succeed(t, "verify", captured, "--check-all")
-	want := diagnoses(t, original, func(id string, _ *schema.Truth) string { return id })
-	got := diagnoses(t, captured, func(_ string, truth *schema.Truth) string { return truth.Scenario })
+	bundles, truths = casesOf(t, captured)
+	for i, b := range bundles {
+		for _, e := range listed[truths[i].Scenario] {
+			if !slices.Contains(b.Topology.Edges, e) {
+				t.Errorf("the capture of %s lacks the call %v", truths[i].Scenario, e)
+			}
+		}
+	}
+	want, got := diagnoses(t, original), diagnoses(t, captured)
 	for trial, node := range want {
 		if blamed, ok := got[trial]; !ok || blamed != node {
 			t.Errorf("%s blames %q, and on the original %q", trial, blamed, node)
@@ -141,4 +199,4 @@ func recapture(t *testing.T, generate ...string) {
 	}
 }
 
-func TestCapturingAReplayedCaseKeepsItsDiagnoses(t *testing.T) { recapture(t, "--count", "2") }
+func TestCapturingAReplayedCaseKeepsItsDiagnoses(t *testing.T) { recapture(t, "classic", "2") }
