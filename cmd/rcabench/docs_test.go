@@ -138,7 +138,7 @@ func (r reader) follow(args []string) {
 		}
 	}
 	switch has := func(flag string) bool { return slices.Contains(args, flag) }; {
-	case strings.HasPrefix(args[len(args)-1], "mcp:"):
+	case slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "mcp:") || strings.HasPrefix(arg, "cli:my-agent") }):
 		return // It starts a program of the reader's.
 	case args[0] == "capture":
 		return // It calls the reader's servers and cluster, which a test must not.

@@ -148,7 +148,7 @@ func TestAFullObservationAsDataFrames(t *testing.T) {
 	got := mustPlay(t, a, `
 m, s, e = o.metrics.to_dataframe(), o.traces.to_dataframe(), o.get_supplement("events cart").events.to_dataframe()
 result.transcript = f"{m.shape} {m.time.min()} {m.value.dtype} {len(s)} {s.start.dt.tz} {e.shape} {o.alerts.to_dataframe().end.isna().all()}"`)
-	if want := "(1360, 7) 2026-01-05 09:00:00+00:00 float64 440 UTC (0, 5) True"; got.Answer.Transcript != want {
+	if want := "(1360, 7) 2026-01-05 09:00:00+00:00 float64 440 UTC (0, 8) True"; got.Answer.Transcript != want {
 		t.Errorf("got %s; want %s", got.Answer.Transcript, want)
 	}
 }

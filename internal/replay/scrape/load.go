@@ -88,11 +88,7 @@ func Load(b *schema.Bundle, c *cluster.Cluster, names *stack.Stack, alerts []Ale
 	for i := range sources {
 		src := &sources[i]
 		if simulated {
-			fields := c.Fields(src.Node, src.Instance)
-			src.labels = With(src.labels, names.Labels.Expand(fields))
-			if src.name == Up {
-				src.labels = With(src.labels, names.UpLabels.Expand(fields))
-			}
+			src.labels = With(src.labels, names.Labels.Expand(c.Fields(src.Node, src.Instance)))
 		}
 		meta := Metadata{Type: "gauge", Help: "The series " + src.Name + ".", Unit: src.Unit}
 		if src.Unit == "" {

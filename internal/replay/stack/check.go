@@ -39,7 +39,7 @@ func (c checker) stack(s *Stack) error {
 		labels Labels
 		fields []string
 	}{
-		{"labels", s.Labels, podFields}, {"up_labels", s.UpLabels, podFields}, {"streams", s.Streams, append(slices.Clip(podFields), "level")},
+		{"labels", s.Labels, podFields}, {"streams", s.Streams, append(slices.Clip(podFields), "level")},
 	} {
 		if err := c.labels([]any{part.key}, part.labels, part.fields); err != nil {
 			return err

@@ -23,9 +23,8 @@ const maxFile = 1 << 20
 
 // A Stack is read-only once it is loaded.
 type Stack struct {
-	// Labels go on the bundle's own series and on alerts, and UpLabels on "up" too.
-	Labels   Labels `yaml:"labels"`
-	UpLabels Labels `yaml:"up_labels"`
+	// Labels go on the bundle's own series and on alerts.
+	Labels Labels `yaml:"labels"`
 	// Streams go on logs, and Resources on spans.
 	Streams   Labels `yaml:"streams"`
 	Resources Labels `yaml:"resources"`

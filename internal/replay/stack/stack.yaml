@@ -32,9 +32,9 @@
 # A series for requests or calls has a "count" (all or failed) or a "histogram" (s or ms)
 # instead. Series whose labels come out the same are added up.
 
-# These go on the case's own series and on alerts, beside service and job.
+# These go on the case's own series and on alerts, beside service and job. None may differ
+# by pod, or queries that match with ignoring (instance) would find nothing.
 labels: {namespace: "{namespace}", service_name: "{node}"}
-up_labels: {pod: "{pod}"}
 
 streams:
   service_name: "{node}"
