@@ -44,8 +44,9 @@ func (a *agenda) pop() event {
 	*a = h
 	i := 0
 	for child := 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child+1].at < h[child].at {
-			child++
+		// Which child is earlier is a toss-up, so a branch on it would often be mispredicted.
+		if child+1 < len(h) {
+			child += int(flag(h[child+1].at < h[child].at))
 		}
 		if h[child].at >= last.at {
 			break

@@ -12,16 +12,16 @@ import (
 
 // Logs returns the lines of a node or, given None, of all, in order of time.
 func (s *Sim) Logs(node int32) []schema.Log {
-	var records []logRecord
-	for _, r := range s.logs {
-		if s.shows(s.m.Instances[s.lives[r.life].Instance].Node, node, schema.Logs) {
+	var records []*logRecord
+	for i := range s.logs {
+		if r := &s.logs[i]; s.shows(s.m.Instances[s.lives[r.life].Instance].Node, node, schema.Logs) {
 			records = append(records, r)
 		}
 	}
-	slices.SortStableFunc(records, func(a, b logRecord) int { return cmp.Compare(a.at, b.at) })
-	var lines []schema.Log
-	for i := range records {
-		if line, ok := s.line(&records[i]); ok {
+	slices.SortStableFunc(records, func(a, b *logRecord) int { return cmp.Compare(a.at, b.at) })
+	lines := slices.Grow([]schema.Log(nil), len(records))
+	for _, r := range records {
+		if line, ok := s.line(r); ok {
 			lines = append(lines, line)
 		}
 	}

@@ -48,17 +48,17 @@ func (s *Sim) TraceSummaries() []TraceSummary {
 
 // Traces returns the spans of the traces to keep, in order of time.
 func (s *Sim) Traces(keep func(trace uint64) bool) []schema.Span {
-	var records []spanRecord
+	records := make([]*spanRecord, 0, len(s.spans))
 	for i := range s.spans {
 		node := s.m.Instances[s.lives[s.spans[i].life].Instance].Node
 		if keep(s.spans[i].trace) && s.m.Nodes[node].Kind != schema.ThirdParty {
-			records = append(records, s.spans[i])
+			records = append(records, &s.spans[i])
 		}
 	}
-	slices.SortStableFunc(records, func(a, b spanRecord) int { return cmp.Compare(a.start, b.start) })
+	slices.SortStableFunc(records, func(a, b *spanRecord) int { return cmp.Compare(a.start, b.start) })
 	spans := make([]schema.Span, len(records))
 	for i := range records {
-		spans[i] = s.span(&records[i])
+		spans[i] = s.span(records[i])
 	}
 	return spans
 }
@@ -112,8 +112,10 @@ func (s *Sim) annotate(r *spanRecord, set func(key, value string)) {
 
 func hexID(id uint64) string {
 	var b [8]byte
+	var digits [16]byte
 	binary.BigEndian.PutUint64(b[:], id)
-	return hex.EncodeToString(b[:])
+	hex.Encode(digits[:], b[:])
+	return string(digits[:])
 }
 
 // TraceID is the id that telemetry gives a trace, or "" for none.
