@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -209,20 +208,11 @@ func TestAPointTakesUnderTwoBytes(t *testing.T) {
 }
 
 func TestPandasOpensFormat2(t *testing.T) {
-	testenv.Need(t, "py:pandas", "py:pyarrow")
 	b, _ := sampleOfFormat2(0)
 	b.Metrics[0].Values[1] = 0.25
-	d, id := writeOne(t, b)
-	cmd := exec.Command("python3", "-c", strings.Join([]string{
-		`import pandas as pd`,
-		`m, l, e, o = (pd.read_parquet(f"{t}.parquet") for t in ("metrics", "logs", "events", "objects"))`,
-		`print(m.time[1], m.measure[1], m.value[1], l.attributes[1], e.id[0], e.end[0], o.end[1], o.fields[0])`,
-	}, "\n"))
-	cmd.Dir = filepath.Join(d.dir, casesDir, id)
-	out, err := cmd.CombinedOutput()
-	must(t, err)
-	says(t, string(out),
-		`2026-01-05 09:00:15+00:00 outcomes 0.25 {} chg-1 2026-01-05 09:06:30+00:00 NaT {"ready":"no"}`)
+	out := pandas(t, b, `m, l, e, o = map(read, ("metrics", "logs", "events", "objects"))
+print(m.time[1], m.measure[1], m.value[1], l.attributes[1], e.id[0], e.end[0], o.end[1], o.fields[0])`)
+	says(t, out, `2026-01-05 09:00:15+00:00 outcomes 0.25 {} chg-1 2026-01-05 09:06:30+00:00 NaT {"ready":"no"}`)
 }
 
 // The lengths of ids are stored in blocks of 128, and those in parts of 32.

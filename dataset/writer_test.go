@@ -159,14 +159,27 @@ func TestLargeTablesComeBackAsWritten(t *testing.T) {
 	}
 }
 
-func TestPandasOpensTheTables(t *testing.T) {
+// pandas runs a Python script in the folder of a stored bundle, and returns what it prints. The
+// script opens a table with read. That has Arrow open the file: given one that Python opened, its
+// threads can abort the interpreter as it exits (apache/arrow#34314).
+func pandas(t *testing.T, b *schema.Bundle, script string) string {
+	t.Helper()
 	testenv.Need(t, "py:pandas", "py:pyarrow")
-	d, id := writeOne(t, large())
-	cmd := exec.Command("python3", "-c", `import pandas as pd
-m, logs, alerts = (pd.read_parquet(f"{t}.parquet") for t in ("metrics", "logs", "alerts"))
-print(len(m), m.time[1], m.node[0], m.value[139999] * 7, len(logs), ascii(logs.message[1]), alerts.end.isna().all())`)
+	d, id := writeOne(t, b)
+	cmd := exec.Command("python3", "-c", `import pandas, pyarrow.fs
+def read(table):
+    return pandas.read_parquet(f"{table}.parquet", filesystem=pyarrow.fs.LocalFileSystem())
+`+script)
 	cmd.Dir = filepath.Join(d.dir, casesDir, id)
 	out, err := cmd.CombinedOutput()
-	must(t, err)
-	says(t, string(out), `140000 2026-01-05 09:00:01+00:00 cart 139999.0 70000 '\u884c 2..' True`)
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+func TestPandasOpensTheTables(t *testing.T) {
+	out := pandas(t, large(), `m, logs, alerts = map(read, ("metrics", "logs", "alerts"))
+print(len(m), m.time[1], m.node[0], m.value[139999] * 7, len(logs), ascii(logs.message[1]), alerts.end.isna().all())`)
+	says(t, out, `140000 2026-01-05 09:00:01+00:00 cart 139999.0 70000 '\u884c 2..' True`)
 }
