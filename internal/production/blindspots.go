@@ -1,6 +1,7 @@
 package production
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/scenario"
@@ -111,9 +112,10 @@ func (s *blindSpots) hide(spans []schema.Span) []schema.Span {
 	return kept
 }
 
+// setAttribute gives the span a map of its own, since spans share theirs.
 func setAttribute(span *schema.Span, key, value string) {
-	if span.Attributes == nil {
-		span.Attributes = map[string]string{}
-	}
-	span.Attributes[key] = value
+	own := map[string]string{}
+	maps.Copy(own, span.Attributes)
+	own[key] = value
+	span.Attributes = own
 }

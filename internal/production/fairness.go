@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/ruleout"
@@ -60,8 +61,9 @@ func (a *attempt) unlist(c *change, b *schema.Bundle) {
 		return
 	}
 	a.m.Flags[c.only.Flag-1].Name = ""
-	for _, span := range b.Traces {
-		if span.Node == a.m.Nodes[c.node].Name {
+	for i := range b.Traces {
+		if span := &b.Traces[i]; span.Node == a.m.Nodes[c.node].Name {
+			span.Attributes = maps.Clone(span.Attributes)
 			delete(span.Attributes, schema.KeyFlag+c.Flag)
 		}
 	}

@@ -25,7 +25,7 @@ func (a *attempt) freeze(mon *scenario.Monitor) *schema.Bundle {
 	b.TraceSampling = keptShare
 	b.Metrics, b.Alerts, b.Events = s.Metrics(sim.None), mon.Alerts(s), s.Events()
 	b.Traces = a.hide(weighed(s, weights))
-	b.Logs = keptLogs(s, weights)
+	b.Logs = s.SampledLogs(func(trace uint64) bool { return weights[trace] > 0 })
 	return b
 }
 
@@ -127,24 +127,4 @@ func weighed(s *sim.Sim, weights map[uint64]int64) []schema.Span {
 		}
 	}
 	return spans
-}
-
-// keptLogs leaves a line about a request that went well only if its trace is kept, and
-// names no trace that is not.
-func keptLogs(s *sim.Sim, weights map[uint64]int64) []schema.Log {
-	isKept := map[string]bool{}
-	for trace := range weights {
-		isKept[sim.TraceID(trace)] = true
-	}
-	var kept []schema.Log
-	for _, line := range s.Logs(sim.None) {
-		if line.TraceID != "" && !isKept[line.TraceID] {
-			if line.Level == "info" {
-				continue
-			}
-			line.TraceID = ""
-		}
-		kept = append(kept, line)
-	}
-	return kept
 }

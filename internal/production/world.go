@@ -125,7 +125,7 @@ const (
 // the settings that would be the truth itself.
 func provision(sys *scenario.System, m *sim.Model, node int32, d *scenario.Dice) {
 	n := &m.Nodes[node]
-	p := &n.Params
+	p := n.Params
 	n.Settings = slices.DeleteFunc(slices.Clone(n.Settings), func(p sim.Param) bool {
 		return p == sim.TLSValid || p == sim.AuthValid
 	})

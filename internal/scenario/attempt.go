@@ -164,6 +164,7 @@ func (t *attempt) explain(page Rule, arcs [][]Arc) ([]trail, error) {
 func (t *attempt) proveFix(mon *Monitor) error {
 	recovers := func(left int) bool {
 		s := t.faulty.Fork()
+		s.Mute()
 		for i, f := range t.faults {
 			for _, action := range f.fix {
 				if i != left && s.Apply(action) != nil {

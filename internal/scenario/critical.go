@@ -108,7 +108,7 @@ func (s Placement) resolverCapacity() float64 {
 
 func (s Placement) restingMB() float64 {
 	n := &s.Model.Nodes[s.Node]
-	resting := sim.RestingMemoryMB(n.Kind, &n.Params)
+	resting := sim.RestingMemoryMB(n.Kind, n.Params)
 	if n.Kind == schema.Cache {
 		resting += n.Params[sim.WorkingSet]
 	}

@@ -98,7 +98,7 @@ func (x *distractor) neighbour() {
 	if n == nil {
 		return
 	}
-	set := setter{&n.Params, x.d}
+	set := setter{n.Params, x.d}
 	if set.draw(sim.ErrorLogs, 0.15, 0.5); x.mayFail(int(node)) {
 		set.draw(sim.Errors, 0.1, 0.35)
 	}

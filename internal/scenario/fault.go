@@ -179,11 +179,11 @@ func (f *Fault) target(c Change) sim.Target {
 func (f *Fault) params(t sim.Target) *sim.Params {
 	switch t.Scope {
 	case sim.OnLink:
-		return &f.Model.Links[t.Index].Params
+		return f.Model.Links[t.Index].Params
 	case sim.OnOp:
-		return &f.Model.Ops[t.Index].Params
+		return f.Model.Ops[t.Index].Params
 	}
-	return &f.Model.Nodes[f.Model.Owner(t)].Params
+	return f.Model.Nodes[f.Model.Owner(t)].Params
 }
 
 // size draws the scaled value of a change.

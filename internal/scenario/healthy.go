@@ -63,7 +63,7 @@ func (sys *System) Healthy(d *Dice) *sim.Model {
 			continue
 		}
 		if n.Kind == schema.Host {
-			set := setter{&n.Params, d}
+			set := setter{n.Params, d}
 			set.draw(sim.Burn, 800, 2800)
 			set.draw(sim.DiskBurn, 10, 70)
 			set.draw(sim.NetBurn, 5, 35)
@@ -82,7 +82,7 @@ func (sys *System) Healthy(d *Dice) *sim.Model {
 	}
 	for i := range m.Links {
 		m.Links[i].Params = sim.Neutral()
-		set := setter{&m.Links[i].Params, d}
+		set := setter{m.Links[i].Params, d}
 		set.draw(sim.Delay, 0.15, 0.6)
 		set.draw(sim.Loss, 0, 0.0001)
 	}
@@ -112,7 +112,7 @@ func (s setter) sometimes(p sim.Param, off float64) {
 
 func (sys *System) configure(m *sim.Model, node int32, d *Dice) {
 	n, l := &m.Nodes[node], &sys.nodes[node]
-	p, set := &n.Params, setter{&n.Params, d}
+	p, set := n.Params, setter{n.Params, d}
 	// What a queue feeds must also get through a backlog.
 	room := 2.4
 	if l.queued && l.detached || n.Kind == schema.Queue {

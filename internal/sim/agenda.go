@@ -37,24 +37,23 @@ func (a *agenda) push(e event) {
 	*a = h
 }
 
+// pop takes the earliest event. The order of simultaneous events follows from how the heap
+// is kept, so what a seed yields depends on it.
 func (a *agenda) pop() event {
 	h := *a
-	first, last := h[0], h[len(h)-1]
-	h = h[:len(h)-1]
-	*a = h
+	end := len(h) - 1
+	first, last := h[0], h[end]
+	*a = h[:end]
 	i := 0
-	for child := 1; child < len(h); child = 2*i + 1 {
+	for child := 1; child < end; child = 2*i + 1 {
 		// Which child is earlier is a toss-up, so a branch on it would often be mispredicted.
-		if child+1 < len(h) {
-			child += int(flag(h[child+1].at < h[child].at))
-		}
+		// An only child is compared with last, which still lies after it.
+		child += int(flag(h[child+1].at < h[child].at))
 		if h[child].at >= last.at {
 			break
 		}
 		h[i], i = h[child], child
 	}
-	if i < len(h) {
-		h[i] = last
-	}
+	h[i] = last
 	return first
 }

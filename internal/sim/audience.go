@@ -52,9 +52,11 @@ const dailySwing = 220
 // measures requests by route and, where they come in, by trait.
 type audience struct {
 	s *Sim
-	// routes is by op, and segments by entry node and then as segmentAt says.
-	routes   []route
-	segments map[int32][]requestStats
+	// byRoute marks the nodes that are measured by route, and routes is by op.
+	byRoute []bool
+	routes  []route
+	// segments is by node, nil but for entries, and then as segmentAt says.
+	segments [][]requestStats
 }
 
 type route struct {
@@ -63,9 +65,13 @@ type route struct {
 }
 
 func newAudience(m *Model) mechanism {
-	a := &audience{routes: make([]route, len(m.Ops)), segments: map[int32][]requestStats{}}
+	a := &audience{routes: make([]route, len(m.Ops)), segments: make([][]requestStats, len(m.Nodes))}
 	for _, stream := range m.Streams {
 		a.segments[m.Ops[m.Steps[stream.Step].Op].Node] = make([]requestStats, m.Audience.segmentAt(traitCount, 0))
+	}
+	for i, n := range m.Nodes {
+		hasRoutes := len(n.Ops) > 1 && (n.Kind == schema.Service || n.Kind == schema.Database)
+		a.byRoute = append(a.byRoute, hasRoutes || a.segments[i] != nil)
 	}
 	return a
 }
@@ -79,9 +85,9 @@ func (a *Audience) segmentAt(trait Trait, index int) int {
 }
 
 func (m *audience) fork() mechanism {
-	f := &audience{routes: slices.Clone(m.routes), segments: map[int32][]requestStats{}}
-	for node, stats := range m.segments {
-		f.segments[node] = slices.Clone(stats)
+	f := &audience{byRoute: slices.Clone(m.byRoute), routes: slices.Clone(m.routes)}
+	for _, stats := range m.segments {
+		f.segments = append(f.segments, slices.Clone(stats))
 	}
 	return f
 }
@@ -90,17 +96,9 @@ func (m *audience) attach(s *Sim) {
 	m.s = s
 	s.hooks.demand = append(s.hooks.demand, m.timeOfDay)
 	s.hooks.request = append(s.hooks.request, m.identify)
-	for index, n := range s.nodesOf(processes...) {
-		node := &s.m.Nodes[index]
-		isEntry := m.segments[index] != nil
-		if isEntry || len(node.Ops) > 1 && (node.Kind == schema.Service || node.Kind == schema.Database) {
-			n.served = append(n.served, m.countRoute)
-			n.scrapeNode = append(n.scrapeNode, m.scrapeRoutes)
-		}
-		if isEntry {
-			n.served = append(n.served, m.countSegments)
-			n.scrapeNode = append(n.scrapeNode, m.scrapeSegments)
-		}
+	for n := range s.nodeHooksOf(processes...) {
+		n.served = append(n.served, m.count)
+		n.scrapeNode = append(n.scrapeNode, m.scrape)
 		n.annotate = append(n.annotate, m.annotate)
 	}
 }
@@ -135,6 +133,16 @@ func (m *audience) identify(c *call, stream *Stream) {
 	}
 }
 
+func (m *audience) count(c *call, o outcome) {
+	node := m.s.instances[c.at].node
+	if m.byRoute[node] {
+		m.countRoute(c, o)
+	}
+	if m.segments[node] != nil {
+		m.countSegments(c, o)
+	}
+}
+
 func (m *audience) countRoute(c *call, o outcome) {
 	s, r := m.s, &m.routes[c.op]
 	if o == nil {
@@ -154,6 +162,15 @@ func (m *audience) countSegments(c *call, o outcome) {
 		if value != 0 && c.link == None {
 			segments[m.s.m.Audience.segmentAt(Trait(trait), int(value-1))].add(m.s.now-c.arrived, o)
 		}
+	}
+}
+
+func (m *audience) scrape(r *scraper, node int32) {
+	if m.byRoute[node] {
+		m.scrapeRoutes(r, node)
+	}
+	if m.segments[node] != nil {
+		m.scrapeSegments(r, node)
 	}
 }
 

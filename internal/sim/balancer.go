@@ -62,12 +62,14 @@ func (m *balancers) fork() mechanism { return &balancers{backends: slices.Clone(
 
 func (m *balancers) attach(s *Sim) {
 	m.s = s
-	for index, n := range s.nodesOf(schema.Balancer) {
+	for n := range s.nodeHooksOf(schema.Balancer) {
 		n.tick = append(n.tick, m.checkHealth)
 		n.scrapeNode = append(n.scrapeNode, m.scrape)
-		for _, link := range s.m.Nodes[index].Links {
-			s.links[link].pick, s.links[link].timeout = m.pick, IdleTimeout
-			backend := &s.nodes[s.m.Links[link].To]
+	}
+	for l := range s.linkHooksTo(processes...) {
+		if l.from == schema.Balancer {
+			l.pick, l.timeout = m.pick, IdleTimeout
+			backend := s.hooks.ofNodes[l.to]
 			backend.conclude = append(backend.conclude, findCut)
 		}
 	}
@@ -77,25 +79,25 @@ func (m *balancers) pick(c *call) (int32, outcome) {
 	s := m.s
 	from, n := &s.instances[c.from], &s.m.Nodes[s.m.Ops[c.op].Node]
 	luck := draw(c.key, forPick)
-	if from.p[Sticky] != 0 {
+	if from.p.get(Sticky) != 0 {
 		luck = Mix(from.key, uint64(c.session))
 		// A hot session is one client behind which many users hide.
-		if happens(c.key, forSession, from.p[HotSession]) {
+		if happens(c.key, forSession, from.p.get(HotSession)) {
 			luck = s.m.Seed
 		}
 	}
-	choice := weighted(luck, min(from.p[PrimaryWeight], 100), n.Count)
+	choice := weighted(luck, min(from.p.get(PrimaryWeight), 100), n.Count)
 	for tries := 4 * n.Count; tries > 0 && !s.instances[n.First+choice].takesCalls(); tries-- {
 		luck = Mix(luck, 1)
-		choice = weighted(luck, min(from.p[PrimaryWeight], 100), n.Count)
+		choice = weighted(luck, min(from.p.get(PrimaryWeight), 100), n.Count)
 	}
 	at := s.firstReady(n.First, n.Count, choice)
-	if from.p[HealthCheckPath] == 0 || !s.instances[at].ready || !s.instances[at].takesCalls() {
+	if from.p.get(HealthCheckPath) == 0 || !s.instances[at].ready || !s.instances[at].takesCalls() {
 		return None, noBackend
 	}
 	// A kept-alive connection that fell silent for longer than the idle timeout
 	// has been half closed, which the backend finds when it answers.
-	longest, allowed := from.p[Silence], from.p[IdleTimeout]
+	longest, allowed := from.p.get(Silence), from.p.get(IdleTimeout)
 	if longest > allowed && below(draw(c.key, forSilence), longest) > allowed {
 		c.marks |= markCut
 	}
@@ -133,7 +135,7 @@ func (m *balancers) checkHealth(i int32) {
 			case !backend.takesCalls():
 			case !backend.ready:
 				s.log(i, saysProbeRefused, int64(backend.life))
-			case in.p[HealthCheckPath] == 0:
+			case in.p.get(HealthCheckPath) == 0:
 				s.log(i, saysProbeNotFound, int64(backend.life))
 			default:
 				m.backends[i]++

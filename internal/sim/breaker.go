@@ -39,7 +39,10 @@ func (m *breakers) fork() mechanism { return &breakers{of: slices.Clone(m.of)} }
 
 func (m *breakers) attach(s *Sim) {
 	m.s = s
-	for _, l := range s.linksTo(processes...) {
+	if !s.used[BreakerThreshold] {
+		return
+	}
+	for l := range s.linkHooksTo(processes...) {
 		l.dial = append(l.dial, m.dial)
 		l.returned = append(l.returned, m.count)
 	}
@@ -54,7 +57,7 @@ func (m *breakers) dial(c *call) (int64, outcome) {
 
 func (m *breakers) count(c *call, o outcome) {
 	s, b := m.s, &m.of[c.link]
-	threshold := s.instances[c.from].p[BreakerThreshold]
+	threshold := s.instances[c.from].p.get(BreakerThreshold)
 	if threshold == 0 || s.now < b.openUntil {
 		return
 	}

@@ -50,8 +50,9 @@ const (
 // caches holds groups of keys, some far more popular than others. A miss fills the
 // group, may evict another, and makes the caller take its steps for a miss.
 type caches struct {
-	s  *Sim
-	of map[int32]*cache
+	s *Sim
+	// of is by node, and nil for other kinds.
+	of []*cache
 	// misses is by link, since the last scrape.
 	misses []int64
 }
@@ -66,10 +67,10 @@ type cache struct {
 }
 
 func newCaches(m *Model) mechanism {
-	all := &caches{of: map[int32]*cache{}, misses: make([]int64, len(m.Links))}
+	all := &caches{of: make([]*cache, len(m.Nodes)), misses: make([]int64, len(m.Links))}
 	for i := range m.Nodes {
 		if n := &m.Nodes[i]; n.Kind == schema.Cache {
-			all.of[int32(i)] = warmCache(instanceKey(m, n.First+n.Count-1), n.Params[TTL])
+			all.of[i] = warmCache(instanceKey(m, n.First+n.Count-1), n.Params[TTL])
 		}
 	}
 	return all
@@ -84,26 +85,32 @@ func warmCache(key uint64, ttlSeconds int64) *cache {
 }
 
 func (m *caches) fork() mechanism {
-	return &caches{of: cloneEach(m.of), misses: slices.Clone(m.misses)}
+	f := &caches{of: slices.Clone(m.of), misses: slices.Clone(m.misses)}
+	for node, c := range m.of {
+		if c != nil {
+			f.of[node] = new(*c)
+		}
+	}
+	return f
 }
 
 func (m *caches) attach(s *Sim) {
 	m.s = s
-	for index, n := range s.nodesOf(schema.Cache) {
-		c := m.of[index]
+	for n := range s.nodeHooksOf(schema.Cache) {
 		n.protocol = "cache"
-		n.prepare = append(n.prepare, func(call *call, _ *job) { m.lookUp(c, call) })
-		n.holds = append(n.holds, func(i int32) int64 { return c.usedMB(&s.instances[i]) << 10 })
+		n.prepare = append(n.prepare, m.lookUp)
+		n.holds = append(n.holds, m.holds)
 		n.tick = append(n.tick, m.tick)
 		n.scrapeNode = append(n.scrapeNode, m.scrape)
 		n.annotate = append(n.annotate, annotateLookUp)
 	}
 	for _, step := range s.m.Steps {
 		if step.OnMiss && len(s.links[step.Link].skip) == 0 {
-			s.links[step.Link].skip = append(s.links[step.Link].skip, m.skipOnHit)
+			l := s.links[step.Link].linkHooks
+			l.skip = append(l.skip, m.skipOnHit)
 		}
 	}
-	for _, l := range s.linksTo(schema.Cache) {
+	for l := range s.linkHooksTo(schema.Cache) {
 		l.skip = append(l.skip, m.skipIfUnused)
 		l.dial = append(l.dial, m.dial)
 		l.returned = append(l.returned, m.countMiss)
@@ -117,7 +124,7 @@ func (m *caches) skipOnHit(parent *call, step int32) bool {
 }
 
 func (m *caches) skipIfUnused(parent *call, _ int32) bool {
-	if m.s.instances[parent.at].p[UseCache] != 0 {
+	if m.s.instances[parent.at].p.get(UseCache) != 0 {
 		return false
 	}
 	parent.marks |= markMissed
@@ -125,7 +132,7 @@ func (m *caches) skipIfUnused(parent *call, _ int32) bool {
 }
 
 func (m *caches) dial(c *call) (int64, outcome) {
-	if m.s.instances[c.from].p[CacheHost] == 0 {
+	if m.s.instances[c.from].p.get(CacheHost) == 0 {
 		return Millisecond, noSuchHost
 	}
 	return 0, nil
@@ -153,18 +160,26 @@ func annotateLookUp(r *spanRecord, set func(key, value string)) {
 }
 
 func cacheBytesMB(in *instance) int64 {
-	if in.p[Compression] == 0 {
-		return in.p[WorkingSet] * compressionRatio
+	if in.p.get(Compression) == 0 {
+		return in.p.get(WorkingSet) * compressionRatio
 	}
-	return in.p[WorkingSet]
+	return in.p.get(WorkingSet)
 }
 
-func cacheCapacity(in *instance) int64 { return in.p[MaxMemory] * KeyGroups / max(cacheBytesMB(in), 1) }
+func cacheCapacity(in *instance) int64 {
+	return in.p.get(MaxMemory) * KeyGroups / max(cacheBytesMB(in), 1)
+}
 
 func (c *cache) usedMB(in *instance) int64 { return c.held * cacheBytesMB(in) / KeyGroups }
 
-func (m *caches) lookUp(c *cache, call *call) {
+func (m *caches) holds(i int32) int64 {
+	in := &m.s.instances[i]
+	return m.of[in.node].usedMB(in) << 10
+}
+
+func (m *caches) lookUp(call *call, _ *job) {
 	in := &m.s.instances[call.at]
+	c := m.of[in.node]
 	luck := draw(call.key, forKey)
 	group := int64(luck&0xffff) * int64(luck>>16&0xffff) * KeyGroups >> 32
 	if c.expires[group] > m.s.now {
@@ -176,7 +191,7 @@ func (m *caches) lookUp(c *cache, call *call) {
 	if c.expires[group] == 0 {
 		c.held++
 	}
-	c.expires[group] = m.s.now + in.p[TTL]*Second + 1
+	c.expires[group] = m.s.now + in.p.get(TTL)*Second + 1
 	c.evict(luck, cacheCapacity(in))
 }
 
@@ -197,7 +212,7 @@ func (m *caches) tick(i int32) {
 	in := &s.instances[i]
 	c := m.of[in.node]
 	// A shorter TTL also cuts the life of what is held already.
-	latest := s.now + in.p[TTL]*Second + 1
+	latest := s.now + in.p.get(TTL)*Second + 1
 	n := &s.m.Nodes[in.node]
 	for group, at := range c.expires {
 		c.expires[group] = min(at, latest)

@@ -90,7 +90,7 @@ func (m *chatter) tick(i int32) {
 	luck := below(draw(in.key+uint64(s.now), forChatter), million)
 	switch {
 	case in.absent:
-	case luck < in.p[ErrorLogs]:
+	case luck < in.p.get(ErrorLogs):
 		s.log(i, saysHarmlessError, 0)
 	case luck > million-routineShare:
 		s.log(i, saysRoutine, 0)

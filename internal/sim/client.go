@@ -29,9 +29,9 @@ func (s *Sim) watch() {
 
 func (s *Sim) timeout(c *call) int64 {
 	if c.background {
-		return s.nodes[s.instances[c.at].node].timeout(c)
+		return s.instances[c.at].hooks.timeout(c)
 	}
-	return s.instances[c.from].p[s.links[c.link].timeout] * Millisecond
+	return s.instances[c.from].p.get(s.links[c.link].timeout) * Millisecond
 }
 
 const (
@@ -62,7 +62,7 @@ func (s *Sim) returned(id int32, o outcome) {
 	parent, step := &s.calls[c.parent.id], &s.m.Steps[c.step]
 	switch {
 	case parent.gen != c.parent.gen || parent.stage != calling:
-	case o != nil && o.retryable && int64(c.attempt) < min(s.instances[c.from].p[MaxRetries], maxRetries):
+	case o != nil && o.retryable && int64(c.attempt) < min(s.instances[c.from].p.get(MaxRetries), maxRetries):
 		wait := backoff/2 + below(draw(c.key, forBackoff), backoff)
 		s.schedule(onSend, s.child(parent.id, c.step, c.round, c.attempt+1), s.now+wait)
 	case o == nil && int64(c.round+1) < step.Times*s.ofLink(c, Repeat):
@@ -85,7 +85,7 @@ func (s *Sim) returned(id int32, o outcome) {
 func (s *Sim) settle(c *call, o outcome) {
 	switch {
 	case c.background:
-		s.nodes[s.instances[c.at].node].settle(c, o)
+		s.instances[c.at].hooks.settle(c, o)
 	case o == nil:
 		s.totals.Succeeded++
 	default:

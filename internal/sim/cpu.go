@@ -53,7 +53,7 @@ func (m *cpu) fork() mechanism { return &cpu{of: slices.Clone(m.of)} }
 
 func (m *cpu) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.compute = m.compute
 		n.tick = append(n.tick, m.tick)
 		n.stop = append(n.stop, m.stop)
@@ -85,9 +85,9 @@ func (m *cpu) tick(i int32) {
 		in.millicores = 0
 		return
 	}
-	burn := in.p[Burn] * (1000 + m.s.wanderOf(in, forUsage, 20*Second)/10) / 1000
+	burn := in.p.get(Burn) * (1000 + m.s.wanderOf(in, forUsage, 20*Second)/10) / 1000
 	in.millicores, p.spare = burn+asked/Millisecond, 0
-	if limit := in.p[CPULimit]; limit > 0 {
+	if limit := in.p.get(CPULimit); limit > 0 {
 		p.spare = max(limit-burn, limit/leastQuotaPart, 1)
 		if in.millicores > limit || p.quota.backlog(m.s.now) > quotaBurst {
 			in.millicores = limit
@@ -102,7 +102,7 @@ func (m *cpu) stop(i int32) { m.of[i].quota = 0 }
 
 func (m *cpu) scrape(r *scraper, i int32) {
 	p := &m.of[i]
-	limit := m.s.instances[i].p[CPULimit]
+	limit := m.s.instances[i].p.get(CPULimit)
 	if limit == 0 {
 		limit = HostMillicores
 	}

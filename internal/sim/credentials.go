@@ -31,7 +31,10 @@ func (m *credentials) fork() mechanism { return &credentials{} }
 
 func (m *credentials) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
+	if !s.used[TLSValid] && !s.used[AuthValid] {
+		return
+	}
+	for n := range s.nodeHooksOf(processes...) {
 		n.admit = append(n.admit, m.admit)
 	}
 }
@@ -39,9 +42,9 @@ func (m *credentials) attach(s *Sim) {
 func (m *credentials) admit(c *call) outcome {
 	p := &m.s.instances[c.at].p
 	switch {
-	case p[TLSValid] == 0:
+	case p.get(TLSValid) == 0:
 		return badCertificate
-	case p[AuthValid] == 0:
+	case p.get(AuthValid) == 0:
 		return unauthorized
 	}
 	return nil

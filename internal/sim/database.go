@@ -89,7 +89,7 @@ func (m *databases) fork() mechanism { return &databases{of: slices.Clone(m.of)}
 
 func (m *databases) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(schema.Database) {
+	for n := range s.nodeHooksOf(schema.Database) {
 		n.protocol = "db"
 		n.pick = m.pick
 		n.prepare = append(n.prepare, m.query)
@@ -104,7 +104,7 @@ func (m *databases) pick(c *call) int32 {
 	s := m.s
 	op := &s.m.Ops[c.op]
 	n := &s.m.Nodes[op.Node]
-	if n.Count == 1 || op.Write || s.instances[n.First].p[ReadReplica] == 0 {
+	if n.Count == 1 || op.Write || s.instances[n.First].p.get(ReadReplica) == 0 {
 		return n.First
 	}
 	return s.anyOf(n.First+1, n.Count-1, draw(c.key, forPick))
@@ -142,10 +142,10 @@ func (m *databases) query(c *call, j *job) {
 func (m *databases) write(c *call, db *database) (int64, outcome) {
 	s := m.s
 	p := &s.instances[c.at].p
-	if p[Maintenance] != 0 {
+	if p.get(Maintenance) != 0 {
 		return 0, readOnly
 	}
-	if p[DiskUsed] >= p[DiskQuota]*1000 {
+	if p.get(DiskUsed) >= p.get(DiskQuota)*1000 {
 		return 0, diskFull
 	}
 	blocked := db.lock.backlog(s.now)
@@ -157,13 +157,13 @@ func (m *databases) write(c *call, db *database) (int64, outcome) {
 	if blocked > slowQuery {
 		s.logCall(c.at, saysLockWait, c, nil, blocked)
 	}
-	db.bloat = min(db.bloat+p[Churn]*s.pace(), maxBloat)
-	return db.lock.take(s.now, p[LockHold], 0), nil
+	db.bloat = min(db.bloat+p.get(Churn)*s.pace(), maxBloat)
+	return db.lock.take(s.now, p.get(LockHold), 0), nil
 }
 
 // readReplica returns how long a read of something just written waits for the replica to have it.
 func readReplica(c *call, in *instance) (int64, outcome) {
-	behind := in.p[ReplicaLag]*Millisecond - exponential(draw(c.key, forKey), 5*Second)
+	behind := in.p.get(ReplicaLag)*Millisecond - exponential(draw(c.key, forKey), 5*Second)
 	if behind > maxStaleness {
 		return maxStaleness, replicaBehind
 	}
@@ -171,7 +171,7 @@ func readReplica(c *call, in *instance) (int64, outcome) {
 }
 
 func (m *databases) limit(c *call, took int64) int64 {
-	limit := m.s.instances[c.at].p[QueryTimeout] * Millisecond
+	limit := m.s.instances[c.at].p.get(QueryTimeout) * Millisecond
 	if took > limit {
 		c.outcome = statementTimedOut
 		return limit
@@ -188,7 +188,7 @@ func (m *databases) served(c *call, o outcome) {
 func (m *databases) tick(i int32) {
 	s := m.s
 	in := &s.instances[i]
-	if i != s.m.Nodes[in.node].First || in.p[Autovacuum] == 0 {
+	if i != s.m.Nodes[in.node].First || in.p.get(Autovacuum) == 0 {
 		return
 	}
 	db := &m.of[in.node]
@@ -208,14 +208,14 @@ func (m *databases) scrape(r *scraper, node int32) {
 	for i := n.First; i < n.First+n.Count; i++ {
 		served += s.instances[i].stats.count
 	}
-	quota := max(primary.p[DiskQuota]*1000, 1)
+	quota := max(primary.p.get(DiskQuota)*1000, 1)
 	grown := (s.m.Calendar(s.now) - s.m.Calendar(0)) / (2 * Second)
 	r.put(lockWaitTime, mean(db.lockWait, db.writes))
 	r.put(scanRatio, ratio(db.scans, served))
 	r.put(deadRowRatio, ratio(db.bloat, db.bloat+million))
-	r.put(diskSpaceUse, ratio(min(primary.p[DiskUsed]+grown, quota), quota))
+	r.put(diskSpaceUse, ratio(min(primary.p.get(DiskUsed)+grown, quota), quota))
 	if n.Count > 1 {
-		r.put(replicationLag, seconds(primary.p[ReplicaLag]*(1000+s.wanderOf(primary, forField, 20*Second)/5)))
+		r.put(replicationLag, seconds(primary.p.get(ReplicaLag)*(1000+s.wanderOf(primary, forField, 20*Second)/5)))
 	}
 	db.lockWait, db.writes, db.scans = 0, 0, 0
 }

@@ -45,7 +45,7 @@ func (m *disks) fork() mechanism { return &disks{of: slices.Clone(m.of)} }
 
 func (m *disks) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(schema.Database, schema.Queue) {
+	for n := range s.nodeHooksOf(schema.Database, schema.Queue) {
 		n.prepare = append(n.prepare, m.access)
 		n.scrapeInstance = append(n.scrapeInstance, m.scrape)
 	}
@@ -56,11 +56,11 @@ func (m *disks) access(c *call, j *job) {
 		return
 	}
 	in, d := &m.s.instances[c.at], &m.of[c.at]
-	took := logNormal(draw(c.key, forDisk), in.p[DiskLatency], 400) * in.diskStretch / 1000
-	if limit := in.p[IOPSLimit]; limit > 0 {
+	took := logNormal(draw(c.key, forDisk), in.p.get(DiskLatency), 400) * in.diskStretch / 1000
+	if limit := in.p.get(IOPSLimit); limit > 0 {
 		took += d.quota.take(m.s.now, j.diskOperations*Second/limit, Second)
 	}
-	if happens(c.key+1, forDisk, in.p[DiskErrors]) {
+	if happens(c.key+1, forDisk, in.p.get(DiskErrors)) {
 		c.outcome = diskFailed
 	}
 	in.diskOperations += j.diskOperations

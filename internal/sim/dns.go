@@ -42,32 +42,36 @@ func (m *dns) fork() mechanism { return &dns{took: slices.Clone(m.took)} }
 
 func (m *dns) attach(s *Sim) {
 	m.s = s
-	for _, l := range s.linksTo(processes...) {
-		l.dial = append(l.dial, m.resolve)
-	}
-	for index, n := range s.nodesOf(processes...) {
-		if len(s.m.Nodes[index].Links) > 0 {
-			n.scrapeCalls = append(n.scrapeCalls, m.scrape)
+	for l := range s.linkHooksTo(processes...) {
+		if s.used[DNSDelay] || s.used[DNSFailures] {
+			l.dial = append(l.dial, m.resolve)
 		}
+	}
+	for n := range s.nodeHooksOf(processes...) {
+		n.scrapeCalls = append(n.scrapeCalls, m.scrape)
 	}
 }
 
 func (m *dns) resolve(c *call) (int64, outcome) {
 	from := &m.s.instances[c.from]
-	if happens(c.key, forDNS, from.p[DNSFailures]) {
+	if happens(c.key, forDNS, from.p.get(DNSFailures)) {
 		return dnsGivesUp, dnsFailed
 	}
-	if from.p[DNSDelay] == 0 {
+	if from.p.get(DNSDelay) == 0 {
 		return 0, nil
 	}
-	took := exponential(draw(c.key, forDNS), from.p[DNSDelay])
+	took := exponential(draw(c.key, forDNS), from.p.get(DNSDelay))
 	m.took[from.node] += took
 	return took, nil
 }
 
 func (m *dns) scrape(r *scraper, node int32) {
+	links := m.s.m.Nodes[node].Links
+	if len(links) == 0 {
+		return
+	}
 	var sent int64
-	for _, link := range m.s.m.Nodes[node].Links {
+	for _, link := range links {
 		sent += m.s.links[link].stats.count
 	}
 	r.put(lookUpTime, mean(m.took[node], sent))

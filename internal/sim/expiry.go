@@ -31,19 +31,21 @@ func (m *expiry) fork() mechanism { return &expiry{} }
 
 func (m *expiry) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(schema.Service, schema.ThirdParty) {
-		n.admit = append(n.admit, m.admit)
+	for n := range s.nodeHooksOf(schema.Service, schema.ThirdParty) {
+		if s.used[CertificateSpent] || s.used[TokenSpent] {
+			n.admit = append(n.admit, m.admit)
+		}
 	}
-	for _, n := range s.nodesOf(schema.Service) {
+	for n := range s.nodeHooksOf(schema.Service) {
 		n.scrapeNode = append(n.scrapeNode, m.scrape)
 	}
 }
 
 func (m *expiry) admit(c *call) outcome {
 	switch {
-	case m.s.instances[c.at].p[CertificateSpent] >= million:
+	case m.s.instances[c.at].p.get(CertificateSpent) >= million:
 		return badCertificate
-	case c.from != None && m.s.instances[c.from].p[TokenSpent] >= million:
+	case c.from != None && m.s.instances[c.from].p.get(TokenSpent) >= million:
 		return tokenExpired
 	}
 	return nil
@@ -54,7 +56,7 @@ func (m *expiry) scrape(r *scraper, node int32) {
 	left := func(p Param) float64 {
 		// One that is renewed in good time has most of its life left.
 		fresh := 800 + below(Mix(in.key, uint64(p)), 150)
-		return float64(fresh*max(million-in.p[p], 0)/million/10) / 100
+		return float64(fresh*max(million-in.p.get(p), 0)/million/10) / 100
 	}
 	r.put(certificateLeft, left(CertificateSpent))
 	r.put(tokenLeft, left(TokenSpent))

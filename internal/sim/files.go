@@ -36,13 +36,15 @@ func (m *files) fork() mechanism { return &files{leaked: slices.Clone(m.leaked)}
 
 func (m *files) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
-		n.admit = append(n.admit, m.admit)
+	for n := range s.nodeHooksOf(processes...) {
+		if s.used[FileLeak] {
+			n.admit = append(n.admit, m.admit)
+		}
 		// This goes first, so that a process killed in the same tick keeps nothing.
 		n.tickAwake = slices.Insert(n.tickAwake, 0, m.tick)
 		n.renew = append(n.renew, m.renew)
 	}
-	for _, n := range s.nodesOf(schema.Service) {
+	for n := range s.nodeHooksOf(schema.Service) {
 		n.scrapeInstance = append(n.scrapeInstance, m.scrape)
 	}
 }
@@ -55,7 +57,7 @@ func (m *files) admit(c *call) outcome {
 }
 
 func (m *files) tick(i int32) {
-	m.leaked[i] = min(m.leaked[i]+m.s.instances[i].p[FileLeak]*m.s.pace(), MaxFiles)
+	m.leaked[i] = min(m.leaked[i]+m.s.instances[i].p.get(FileLeak)*m.s.pace(), MaxFiles)
 }
 
 func (m *files) renew(i int32) { m.leaked[i] = 0 }

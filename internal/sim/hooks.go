@@ -10,7 +10,8 @@ import (
 // A mechanism is one way in which a system behaves. It owns its parameters, its
 // state, its outcomes, its log lines and its series.
 type mechanism interface {
-	// attach adds its hooks to s. It is called for a new Sim and for each fork.
+	// attach adds its hooks to s. It is called for a new Sim, for each fork, and afresh
+	// whenever Sim.used grows.
 	attach(s *Sim)
 	// fork returns a copy that shares nothing mutable.
 	fork() mechanism
@@ -41,10 +42,18 @@ type hooks struct {
 	request []func(c *call, stream *Stream)
 	// undone sees an operator take back a listed change.
 	undone []func(id string)
+
+	// Like nodes and links share their hooks, which so stay in the processor's cache. A
+	// hook that is for some of them only looks at which it was called for.
+	ofNodes map[schema.NodeKind]*nodeHooks
+	ofLinks map[ends]*linkHooks
 }
 
-// nodeHooks concern the instances of one node, and the calls that they serve. They
-// are listed in the order in which a call meets them.
+// ends are the kinds of node that a link joins.
+type ends struct{ from, to schema.NodeKind }
+
+// nodeHooks concern the instances of one kind of node, and the calls that they serve.
+// They are listed in the order in which a call meets them.
 type nodeHooks struct {
 	// protocol starts the names of its request series.
 	protocol string
@@ -83,8 +92,9 @@ type nodeHooks struct {
 	annotate []func(r *spanRecord, set func(key, value string))
 }
 
-// linkHooks concern the calls on one link.
+// linkHooks concern the calls from one kind of node to another.
 type linkHooks struct {
+	ends
 	// skip may leave out a step of the call parent.
 	skip []func(parent *call, step int32) bool
 	// dial may delay or fail a call before it leaves.
@@ -118,13 +128,23 @@ type exit struct {
 
 // attach gives every part its plain behaviour, and lets each mechanism add to it.
 func (s *Sim) attach() {
-	s.hooks = hooks{}
-	plain := nodeHooks{protocol: "http", pick: s.spread, enter: s.begin}
+	s.hooks = hooks{ofNodes: map[schema.NodeKind]*nodeHooks{}, ofLinks: map[ends]*linkHooks{}}
 	for i := range s.nodes {
-		s.nodes[i].nodeHooks = plain
+		kind := s.m.Nodes[i].Kind
+		if s.hooks.ofNodes[kind] == nil {
+			s.hooks.ofNodes[kind] = &nodeHooks{protocol: "http", pick: s.spread, enter: s.begin}
+		}
+		s.nodes[i].nodeHooks = s.hooks.ofNodes[kind]
 	}
-	for i := range s.links {
-		s.links[i].linkHooks = linkHooks{timeout: Timeout}
+	for i := range s.instances {
+		s.instances[i].hooks = s.nodes[s.instances[i].node].nodeHooks
+	}
+	for i, l := range s.m.Links {
+		kinds := ends{s.m.Nodes[l.From].Kind, s.m.Nodes[l.To].Kind}
+		if s.hooks.ofLinks[kinds] == nil {
+			s.hooks.ofLinks[kinds] = &linkHooks{ends: kinds, timeout: Timeout}
+		}
+		s.links[i].linkHooks = s.hooks.ofLinks[kinds]
 	}
 	for _, m := range s.mechanisms {
 		m.attach(s)
@@ -136,37 +156,37 @@ var processes = []schema.NodeKind{
 	schema.Service, schema.Balancer, schema.Cache, schema.Database, schema.Queue, schema.ThirdParty,
 }
 
-// nodesOf yields the nodes of some kinds, for a mechanism to attach to.
-func (s *Sim) nodesOf(kinds ...schema.NodeKind) iter.Seq2[int32, *node] {
-	return func(yield func(int32, *node) bool) {
-		for i := range s.nodes {
-			if slices.Contains(kinds, s.m.Nodes[i].Kind) && !yield(int32(i), &s.nodes[i]) {
+// nodeHooksOf yields the hooks of some kinds of node, for a mechanism to add to.
+func (s *Sim) nodeHooksOf(kinds ...schema.NodeKind) iter.Seq[*nodeHooks] {
+	return func(yield func(*nodeHooks) bool) {
+		for kind, hooks := range s.hooks.ofNodes {
+			if slices.Contains(kinds, kind) && !yield(hooks) {
 				return
 			}
 		}
 	}
 }
 
-// linksTo yields the links that lead to some kinds of node.
-func (s *Sim) linksTo(kinds ...schema.NodeKind) iter.Seq2[int32, *link] {
-	return func(yield func(int32, *link) bool) {
-		for i := range s.links {
-			callee := &s.m.Nodes[s.m.Links[i].To]
-			if slices.Contains(kinds, callee.Kind) && !yield(int32(i), &s.links[i]) {
+// linkHooksTo yields the hooks of the links that lead to some kinds of node.
+func (s *Sim) linkHooksTo(kinds ...schema.NodeKind) iter.Seq[*linkHooks] {
+	return func(yield func(*linkHooks) bool) {
+		for _, hooks := range s.hooks.ofLinks {
+			if slices.Contains(kinds, hooks.to) && !yield(hooks) {
 				return
 			}
 		}
 	}
 }
 
-// cloneEach copies a map and what it points to.
-func cloneEach[T any](all map[int32]*T) map[int32]*T {
-	clone := make(map[int32]*T, len(all))
-	for key, value := range all {
-		own := *value
-		clone[key] = &own
+// nodesOf yields the nodes of a kind.
+func (s *Sim) nodesOf(kind schema.NodeKind) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for i := range s.m.Nodes {
+			if s.m.Nodes[i].Kind == kind && !yield(int32(i)) {
+				return
+			}
+		}
 	}
-	return clone
 }
 
 // perCall holds a mechanism's own state for each call under way.

@@ -57,10 +57,10 @@ func (m *hosts) fork() mechanism { return &hosts{of: slices.Clone(m.of)} }
 func (m *hosts) attach(s *Sim) {
 	m.s = s
 	s.hooks.tick = append(s.hooks.tick, m.addUp, m.tellTenants)
-	for _, n := range s.nodesOf(schema.Host) {
+	for n := range s.nodeHooksOf(schema.Host) {
 		n.scrapeNode = append(n.scrapeNode, m.scrapeHost)
 	}
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.scrapeInstance = append(n.scrapeInstance, m.scrapeTenant)
 	}
 }
@@ -70,7 +70,7 @@ func (m *hosts) addUp() {
 	for i := range s.instances {
 		if in := &s.instances[i]; in.kind == schema.Host {
 			vary := 1000 + s.wanderOf(in, forUsage, 45*Second)/6
-			m.of[i] = machine{in.p[Burn] * vary / 1000, in.p[DiskBurn] * vary / 1000, in.p[NetBurn] * vary / 1000}
+			m.of[i] = machine{in.p.get(Burn) * vary / 1000, in.p.get(DiskBurn) * vary / 1000, in.p.get(NetBurn) * vary / 1000}
 		}
 	}
 	for i := range s.instances {
@@ -79,13 +79,13 @@ func (m *hosts) addUp() {
 			continue
 		}
 		asked := &m.of[in.host]
-		if in.p[CPULimit] == 0 {
-			asked.cpuLoad += max(in.millicores, in.p[Burn])
+		if in.p.get(CPULimit) == 0 {
+			asked.cpuLoad += max(in.millicores, in.p.get(Burn))
 		} else {
 			asked.cpuLoad += in.millicores
 		}
-		asked.diskLoad += in.p[DiskBurn]
-		asked.netLoad += in.p[NetBurn]
+		asked.diskLoad += in.p.get(DiskBurn)
+		asked.netLoad += in.p.get(NetBurn)
 	}
 	for i, asked := range m.of {
 		m.of[i] = machine{
@@ -99,7 +99,7 @@ func (m *hosts) addUp() {
 func (m *hosts) tellTenants() {
 	for i := range m.s.instances {
 		in := &m.s.instances[i]
-		in.cpuStretch, in.diskStretch, in.netDelay, in.netLoss = 1000, 1000, 0, in.p[Loss]
+		in.cpuStretch, in.diskStretch, in.netDelay, in.netLoss = 1000, 1000, 0, in.p.get(Loss)
 		if in.host == None {
 			continue
 		}
@@ -108,7 +108,7 @@ func (m *hosts) tellTenants() {
 		// Mixed streams make a disk seek, so it loses more than its share.
 		in.diskStretch = max(host.diskLoad*host.diskLoad/1000, 1000)
 		in.netDelay = max(host.netLoad-1000, 0) * netQueueing / 1000
-		in.netLoss += m.s.instances[in.host].p[Loss]
+		in.netLoss += m.s.instances[in.host].p.get(Loss)
 	}
 }
 
@@ -116,7 +116,7 @@ func (m *hosts) scrapeHost(r *scraper, node int32) {
 	s := m.s
 	host := s.m.Nodes[node].First
 	var drops int64
-	if s.instances[host].p[Loss] > 0 {
+	if s.instances[host].p.get(Loss) > 0 {
 		for i := range s.instances {
 			if s.instances[i].host == host {
 				drops += s.instances[i].drops
@@ -134,8 +134,8 @@ func (m *hosts) scrapeHost(r *scraper, node int32) {
 func (m *hosts) scrapeTenant(r *scraper, i int32) {
 	in := &m.s.instances[i]
 	vary := 1000 + m.s.wanderOf(in, forDisk, 25*Second)/8
-	disk := min(in.p[DiskBurn], HostDisk*7/8)*vary + in.diskOperations*diskBlock/ticksPerScrape
-	network := min(in.p[NetBurn], HostNetwork*7/8)*vary + in.netBytes/ticksPerScrape
+	disk := min(in.p.get(DiskBurn), HostDisk*7/8)*vary + in.diskOperations*diskBlock/ticksPerScrape
+	network := min(in.p.get(NetBurn), HostNetwork*7/8)*vary + in.netBytes/ticksPerScrape
 	r.put(tenantDisk, float64(disk>>10<<10))
 	r.put(tenantNet, float64(network>>10<<10))
 }

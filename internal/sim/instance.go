@@ -4,32 +4,33 @@ import "github.com/rcabench/rcabench/schema"
 
 // An instance is the place of one replica. Processes come and go in it.
 type instance struct {
-	kind       schema.NodeKind
-	node, host int32
-	key        uint64
-
+	// What every call reads comes first, so that it shares a few lines of the cache.
+	hooks *nodeHooks
+	node  int32
 	// absent is set while nothing is in the place, and withheld while what is there
 	// gets no calls.
 	absent, withheld bool
+	// ready lags down, as a readiness probe does.
+	down, ready bool
+	p           values
+	conditions
+	usage
+	stats requestStats
+
+	kind schema.NodeKind
+	key  uint64
+	host int32
 	// life is the index of what is there, or last was.
 	life int32
 	// releases has a bit for each release of its node that it holds.
 	releases uint64
-
-	down bool
-	// ready lags down, as a readiness probe does, and awake is whether the process ran
-	// when the tick began.
-	ready, awake        bool
+	// awake is whether the process ran when the tick began.
+	awake               bool
 	downSince, startsAt int64
 	restarts            int64
 	// endedBy is why its process last ended, as Kubernetes would say.
 	endedBy string
-
-	conditions
-	usage
-	p      Params
-	stats  requestStats
-	logged []tally
+	logged  []tally
 }
 
 // conditions are what mechanisms make of an instance's surroundings, each second.
@@ -90,15 +91,22 @@ var (
 
 func instanceKey(m *Model, i int32) uint64 { return Mix(^m.Seed, uint64(i)) }
 
-func (s *Sim) addInstance(i int32) {
-	first := &s.m.Instances[i]
-	n := &s.m.Nodes[first.Node]
-	s.instances = append(s.instances, instance{
-		kind: n.Kind, node: first.Node, host: first.Host, key: instanceKey(s.m, i),
-		absent: true, life: None, p: n.Params,
-	})
-	if i < n.First+n.Count-n.Spare {
-		s.create(Life{Name: first.Name, Version: first.Version, Instance: i, Host: first.Host})
+func newInstance(m *Model, i int32) instance {
+	first := &m.Instances[i]
+	n := &m.Nodes[first.Node]
+	return instance{
+		kind: n.Kind, node: first.Node, host: first.Host, key: instanceKey(m, i),
+		absent: true, life: None, p: valuesOf(n.Params),
+	}
+}
+
+// createFirst fills the places that are not spare.
+func (s *Sim) createFirst() {
+	for i := range int32(len(s.instances)) {
+		first := &s.m.Instances[i]
+		if n := &s.m.Nodes[first.Node]; i < n.First+n.Count-n.Spare {
+			s.create(Life{Name: first.Name, Version: first.Version, Instance: i, Host: first.Host})
+		}
 	}
 }
 
@@ -129,10 +137,10 @@ func (in *instance) runs(release uint8) bool { return release == 0 || in.release
 func (s *Sim) tickProcess(i int32) {
 	in := &s.instances[i]
 	switch {
-	case in.p[Down] != 0 && !in.down:
+	case in.p.get(Down) != 0 && !in.down:
 		s.log(i, saysCrashed, 0)
 		s.kill(i, 0, "Error")
-	case in.down && in.p[Down] == 0 && s.now >= in.startsAt:
+	case in.down && in.p.get(Down) == 0 && s.now >= in.startsAt:
 		in.down = false
 		in.restarts++
 		s.log(i, saysStarted, 0)
@@ -143,8 +151,8 @@ func (s *Sim) tickProcess(i int32) {
 	if !in.awake {
 		return
 	}
-	in.effort = in.p[Slowdown] * (1000 + s.wanderOf(in, forDrift, 90*Second)/16) / 1000
-	for _, tick := range s.nodes[in.node].tickAwake {
+	in.effort = in.p.get(Slowdown) * (1000 + s.wanderOf(in, forDrift, 90*Second)/16) / 1000
+	for _, tick := range in.hooks.tickAwake {
 		tick(i)
 	}
 }
@@ -164,7 +172,7 @@ func (s *Sim) kill(i int32, startup int64, reason string) {
 	}
 	in.down, in.downSince, in.endedBy = true, s.now, reason
 	s.renew(i)
-	for _, stop := range s.nodes[in.node].stop {
+	for _, stop := range in.hooks.stop {
 		stop(i)
 	}
 	for id := range s.calls {
@@ -175,7 +183,7 @@ func (s *Sim) kill(i int32, startup int64, reason string) {
 }
 
 func (s *Sim) renew(i int32) {
-	for _, renew := range s.nodes[s.instances[i].node].renew {
+	for _, renew := range s.instances[i].hooks.renew {
 		renew(i)
 	}
 }

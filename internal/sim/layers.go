@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // A parameter is its value in the model, under the changes that hold just now, in
 // the order in which they were scheduled. So changes that overlap undo correctly,
 // and a fork can leave any of them out.
@@ -44,11 +46,24 @@ type layer struct {
 type holder struct {
 	// sliced lists the layers that hold for some of its calls only.
 	sliced []int32
-	p      Params
+	p      values
 }
 
+func (h *holder) clone() holder { return holder{slices.Clone(h.sliced), h.p.clone()} }
+
 // Schedule adds a change that has yet to start.
-func (s *Sim) Schedule(c Change) { s.layers = append(s.layers, layer{Change: c}) }
+func (s *Sim) Schedule(c Change) {
+	s.use(c.Param)
+	s.layers = append(s.layers, layer{Change: c})
+}
+
+// use lets the mechanisms attach what they need for p to be other than neutral.
+func (s *Sim) use(p Param) {
+	if !s.used[p] {
+		s.used[p] = true
+		s.attach()
+	}
+}
 
 // Omit goes on as if the changes of an origin had never been made: it drops them,
 // and what processes have accumulated because of them.
@@ -125,11 +140,11 @@ func (s *Sim) lay(index int32, now int64) {
 		first, end := s.m.instancesOf(l.Target)
 		for i := first; i < end; i++ {
 			if in := &s.instances[i]; in.runs(l.Only.Release) {
-				in.p[l.Param] = l.on(in.p[l.Param], now)
+				in.p.set(l.Param, l.on(in.p.get(l.Param), now))
 			}
 		}
 	case l.Only == Slice{}:
-		h.p[l.Param] = l.on(h.p[l.Param], now)
+		h.p.set(l.Param, l.on(h.p.get(l.Param), now))
 	default:
 		h.sliced = append(h.sliced, index)
 	}
@@ -147,14 +162,14 @@ func (s *Sim) lift(l *layer) {
 func (s *Sim) restore(t Target, p Param) {
 	switch t.Scope {
 	case OnOp:
-		s.ops[t.Index].p[p] = s.m.Ops[t.Index].Params[p]
+		s.ops[t.Index].p.set(p, s.m.Ops[t.Index].Params[p])
 	case OnLink:
-		s.links[t.Index].p[p] = s.m.Links[t.Index].Params[p]
+		s.links[t.Index].p.set(p, s.m.Links[t.Index].Params[p])
 	default:
 		first, end := s.m.instancesOf(t)
 		for i := first; i < end; i++ {
 			in := &s.instances[i]
-			in.p[p] = s.m.Nodes[in.node].Params[p]
+			in.p.set(p, s.m.Nodes[in.node].Params[p])
 		}
 	}
 }
@@ -164,14 +179,16 @@ func (s *Sim) raise(t Target, p Param, amount int64) {
 	if amount == 0 {
 		return
 	}
+	s.use(p)
 	s.raised = append(s.raised, Setting{t, p})
 	if h := s.holderOf(t); h != nil {
-		h.p[p] += amount
+		h.p.set(p, h.p.get(p)+amount)
 		return
 	}
 	first, end := s.m.instancesOf(t)
 	for i := first; i < end; i++ {
-		s.instances[i].p[p] += amount
+		in := &s.instances[i]
+		in.p.set(p, in.p.get(p)+amount)
 	}
 }
 

@@ -15,7 +15,7 @@ func TestOverlappingChangesUndo(t *testing.T) {
 	s.Schedule(high)
 	for i, want := range []float64{0, 0.1, 0.5, 0.5, 0} {
 		s.Run(int64(5+10*i) * Second)
-		if got := s.instances[1].p[Errors]; got != Errors.Scale(want) {
+		if got := s.instances[1].p.get(Errors); got != Errors.Scale(want) {
 			t.Errorf("at %d s errors is %d millionths, want %v", 5+10*i, got, want)
 		}
 	}

@@ -12,42 +12,57 @@ import (
 
 // Logs returns the lines of a node or, given None, of all, in order of time.
 func (s *Sim) Logs(node int32) []schema.Log {
+	return s.logsOf(node, func(uint64) bool { return true })
+}
+
+// SampledLogs returns all nodes' lines as they are when only some traces are kept. A line
+// about a request that went well goes with its trace, and no line names a trace that is gone.
+func (s *Sim) SampledLogs(keep func(trace uint64) bool) []schema.Log { return s.logsOf(None, keep) }
+
+func (s *Sim) logsOf(node int32, keep func(trace uint64) bool) []schema.Log {
 	var records []*logRecord
-	for i := range s.logs {
-		if r := &s.logs[i]; s.shows(s.m.Instances[s.lives[r.life].Instance].Node, node, schema.Logs) {
+	for r := range s.logs.all() {
+		if s.shows(s.m.Instances[s.lives[r.life].Instance].Node, node, schema.Logs) {
 			records = append(records, r)
 		}
 	}
 	slices.SortStableFunc(records, func(a, b *logRecord) int { return cmp.Compare(a.at, b.at) })
 	lines := slices.Grow([]schema.Log(nil), len(records))
+	described := map[Traits]schema.Pairs{}
 	for _, r := range records {
-		if line, ok := s.line(r); ok {
-			lines = append(lines, line)
+		level, text := s.template(r)
+		isTraced := r.trace != 0 && keep(r.trace)
+		if text == "" || level == "info" && r.trace != 0 && !isTraced {
+			continue
 		}
+		line := s.line(r, level, text)
+		if isTraced {
+			line.TraceID = TraceID(r.trace)
+		}
+		if r.who != (requester{}) && s.nodeOf(r.life).Kind != schema.Database {
+			if _, known := described[r.who.traits]; !known {
+				described[r.who.traits] = schema.PairsOf(s.m.Audience.describe(r.who.traits))
+			}
+			line.Attributes = described[r.who.traits]
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
 
-func (s *Sim) line(r *logRecord) (schema.Log, bool) {
-	level, text := s.template(r)
-	if text == "" {
-		return schema.Log{}, false
-	}
+func (s *Sim) line(r *logRecord, level, text string) schema.Log {
 	message := expand(text, func(name string, rest int) string {
 		return s.field(r, name, Mix(r.key, uint64(rest)))
 	})
 	n := s.nodeOf(r.life)
 	line := schema.Log{
-		Time: s.m.Clock(r.at), Node: n.Name, Level: level, TraceID: TraceID(r.trace),
+		Time: s.m.Clock(r.at), Node: n.Name, Level: level,
 		Message: s.m.Wording.dress(n, level, message, r.key),
 	}
 	if n.Kind != schema.Host {
 		line.Instance = s.lives[r.life].Name
 	}
-	if r.who != (requester{}) && n.Kind != schema.Database {
-		line.Attributes = schema.PairsOf(s.m.Audience.describe(r.who.traits))
-	}
-	return line, true
+	return line
 }
 
 // field returns the value of a field of a template.
@@ -108,8 +123,7 @@ type Complaint struct {
 // Complaints counts the warnings and errors logged since a time.
 func (s *Sim) Complaints(since int64) map[Complaint]int {
 	counts := map[Complaint]int{}
-	for i := range s.logs {
-		r := &s.logs[i]
+	for r := range s.logs.all() {
 		if r.at < since || r.phrase == saysServed {
 			continue
 		}

@@ -55,7 +55,7 @@ func (m *memory) fork() mechanism { return &memory{of: slices.Clone(m.of)} }
 
 func (m *memory) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.tickAwake = append(n.tickAwake, m.tick)
 		n.renew = append(n.renew, m.renew)
 		n.scrapeInstance = append(n.scrapeInstance, m.scrape)
@@ -78,21 +78,26 @@ func placeKB(kind schema.NodeKind) (Param, int64) {
 
 // RestingMemoryMB is what an idle instance with these parameters uses.
 func RestingMemoryMB(kind schema.NodeKind, p *Params) int64 {
+	all := valuesOf(p)
+	return restingMB(kind, &all)
+}
+
+func restingMB(kind schema.NodeKind, p *values) int64 {
 	places, each := placeKB(kind)
-	return p[BaseMemory] + p[places]*each/1024
+	return p.get(BaseMemory) + p.get(places)*each/1024
 }
 
 func (m *memory) tick(i int32) {
 	s := m.s
 	in, h := &s.instances[i], &m.of[i]
-	used := RestingMemoryMB(in.kind, &in.p) << 10
+	used := restingMB(in.kind, &in.p) << 10
 	used += used*s.wanderOf(in, forUsage+forField, 40*Second)/30_000 + in.places*callKB
-	for _, holds := range s.nodes[in.node].holds {
+	for _, holds := range in.hooks.holds {
 		used += holds(i)
 	}
-	h.leakedKB += in.p[Leak] * s.pace()
-	limit := in.p[MemoryLimit] << 10
-	if in.p[HeapCapped] != 0 && limit > 0 {
+	h.leakedKB += in.p.get(Leak) * s.pace()
+	limit := in.p.get(MemoryLimit) << 10
+	if in.p.get(HeapCapped) != 0 && limit > 0 {
 		h.leakedKB = min(h.leakedKB, max(limit*98/100-used, 0))
 	}
 	h.usedKB = used + h.leakedKB
@@ -115,5 +120,5 @@ func (m *memory) renew(i int32) { m.of[i] = heap{} }
 func (m *memory) scrape(r *scraper, i int32) {
 	used := m.of[i].usedKB
 	r.put(memoryUsed, float64(used>>8<<18))
-	r.put(memoryUse, ratio(used, m.s.instances[i].p[MemoryLimit]<<10))
+	r.put(memoryUse, ratio(used, m.s.instances[i].p.get(MemoryLimit)<<10))
 }

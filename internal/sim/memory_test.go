@@ -9,7 +9,7 @@ import (
 
 func TestALeakKillsAProcessAtItsLimit(t *testing.T) {
 	m := pair(schema.Service)
-	p := &m.Nodes[1].Params
+	p := m.Nodes[1].Params
 	p[MaxWorkers], p[BaseMemory], p[MemoryLimit] = 20, 80, 200
 	// 102,400 kB are free, and it loses 1000 each second.
 	s := play(m, onNode(1, Leak, 1))

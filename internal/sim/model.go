@@ -66,6 +66,25 @@ func (s *Sim) pace() int64 {
 	return 1
 }
 
+// used marks the parameters that are other than neutral somewhere.
+func (m *Model) used() (used [paramCount]bool) {
+	mark := func(all *Params) {
+		for p, value := range all {
+			used[p] = used[p] || value != neutral[p]
+		}
+	}
+	for i := range m.Nodes {
+		mark(m.Nodes[i].Params)
+	}
+	for i := range m.Ops {
+		mark(m.Ops[i].Params)
+	}
+	for i := range m.Links {
+		mark(m.Links[i].Params)
+	}
+	return used
+}
+
 // Owner returns the node that a target belongs to: for a link, the caller.
 func (m *Model) Owner(t Target) int32 {
 	switch t.Scope {
@@ -123,7 +142,7 @@ type Node struct {
 	// those that are text.
 	Settings []Param
 	Texts    map[Param]string
-	Params   Params
+	Params   *Params
 }
 
 // A Release is a version of a node, and when it is rolled out. Each holds those before
@@ -168,7 +187,7 @@ type Op struct {
 	Deliver int32
 	// Setting, if it has a key, is the one parameter that the op shows.
 	Setting OpSetting
-	Params  Params
+	Params  *Params
 }
 
 // An OpSetting shows a parameter of an op among the settings of its node.
@@ -198,7 +217,7 @@ type Step struct {
 // A Link carries all calls from one node to another.
 type Link struct {
 	From, To int32
-	Params   Params
+	Params   *Params
 }
 
 // A Stream is a Poisson flow of requests from outside.

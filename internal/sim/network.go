@@ -48,7 +48,7 @@ func (m *network) fork() mechanism { return &network{of: slices.Clone(m.of)} }
 
 func (m *network) attach(s *Sim) {
 	m.s = s
-	for _, l := range s.linksTo(processes...) {
+	for l := range s.linkHooksTo(processes...) {
 		l.carry = m.carry
 		l.scrape = append(l.scrape, m.scrape)
 	}
@@ -62,7 +62,7 @@ func (m *network) carry(c *call, leg purpose, bytes int64) (int64, bool) {
 	delay += delay * int64(luck&255) / 1024
 	from.netBytes += bytes
 	to.netBytes += bytes
-	if rate := s.links[c.link].p[Bandwidth]; rate > 0 && bytes > 0 {
+	if rate := s.links[c.link].p.get(Bandwidth); rate > 0 && bytes > 0 {
 		if w.queue.backlog(s.now) > maxWireBacklog {
 			w.retransmits++
 			return 0, false

@@ -132,8 +132,8 @@ func (p Param) Scale(v float64) int64 {
 }
 
 // Neutral returns parameters with which nothing goes wrong.
-func Neutral() Params {
-	var p Params
+func Neutral() *Params {
+	p := new(Params)
 	for i, d := range defs {
 		p[i] = d.Neutral
 	}

@@ -60,19 +60,21 @@ func (m *payloads) fork() mechanism { return &payloads{of: slices.Clone(m.of)} }
 
 func (m *payloads) attach(s *Sim) {
 	m.s = s
-	for _, l := range s.linksTo(processes...) {
-		l.skip = append(l.skip, m.skip)
+	for l := range s.linkHooksTo(processes...) {
+		if s.used[SkipCalls] {
+			l.skip = append(l.skip, m.skip)
+		}
 		l.dial = append(l.dial, m.write)
 		l.join = append(l.join, m.read)
 	}
-	for _, l := range s.linksTo(schema.Service, schema.ThirdParty, schema.Queue, schema.Database) {
+	for l := range s.linkHooksTo(schema.Service, schema.ThirdParty, schema.Queue, schema.Database) {
 		l.scrape = append(l.scrape, m.scrape)
 	}
-	for _, n := range s.nodesOf(schema.Service, schema.ThirdParty, schema.Database) {
+	for n := range s.nodeHooksOf(schema.Service, schema.ThirdParty, schema.Database) {
 		n.prepare = append(n.prepare, m.parse)
 		n.conclude = append(n.conclude, m.answer)
 	}
-	for _, n := range s.nodesOf(schema.Service, schema.ThirdParty, schema.Queue) {
+	for n := range s.nodeHooksOf(schema.Service, schema.ThirdParty, schema.Queue) {
 		n.annotate = append(n.annotate, annotateSizes)
 	}
 }
@@ -122,9 +124,9 @@ func (m *payloads) parse(c *call, j *job) {
 func (m *payloads) answer(c *call) outcome {
 	s := m.s
 	p := &s.instances[c.at].p
-	bytes := varied(int64(c.replyBytes), c.key) * p[ReplySize] / 1000 * s.ofOp(c, ReplySize) / 1000
+	bytes := varied(int64(c.replyBytes), c.key) * p.get(ReplySize) / 1000 * s.ofOp(c, ReplySize) / 1000
 	switch {
-	case happens(c.key, EmptyReplies.purpose(), p[EmptyReplies]+s.ofOp(c, EmptyReplies)):
+	case happens(c.key, EmptyReplies.purpose(), p.get(EmptyReplies)+s.ofOp(c, EmptyReplies)):
 		c.marks |= markEmpty | markIncomplete
 		bytes = EmptyBytes
 	case c.marks&markIncomplete != 0:
@@ -143,7 +145,7 @@ func (m *payloads) read(parent, c *call, o outcome) outcome {
 	m.of[c.link].replyBytes += int64(c.replyBytes)
 	if extra := int64(c.replyBytes) - 2*s.m.Ops[c.op].Bytes; extra > 0 {
 		work := extra * parseMicros / 1000
-		parent.after += s.nodes[s.instances[parent.at].node].compute(parent.at, work, work)
+		parent.after += s.instances[parent.at].hooks.compute(parent.at, work, work)
 	}
 	switch {
 	case c.marks&markEmpty != 0 && s.ofLink(c, Strict) != 0:

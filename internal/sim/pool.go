@@ -92,7 +92,7 @@ func (m *pools) fork() mechanism { return &pools{of: slices.Clone(m.of)} }
 
 func (m *pools) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.enter = m.acquire
 		n.left = append(n.left, m.release)
 		n.tick = append(n.tick, m.tick)
@@ -161,13 +161,13 @@ func (m *pools) nextWaiting(p *pool) int32 {
 
 // heldNow varies by a sixth around the parameter.
 func (s *Sim) heldNow(in *instance) int64 {
-	return (in.p[Held]*(6000+s.wanderOf(in, forHeld, 4*Second)) + 3000) / 6000
+	return (in.p.get(Held)*(6000+s.wanderOf(in, forHeld, 4*Second)) + 3000) / 6000
 }
 
 func (m *pools) tick(i int32) {
 	s := m.s
 	in, p := &s.instances[i], &m.of[i]
-	p.size = in.p[PoolParam(in.kind)]
+	p.size = in.p.get(PoolParam(in.kind))
 	if in.kind != schema.Queue {
 		p.held = min(s.heldNow(in), p.size)
 	}

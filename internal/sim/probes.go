@@ -48,11 +48,11 @@ func (m *probes) fork() mechanism { return &probes{of: slices.Clone(m.of)} }
 
 func (m *probes) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(schema.Service) {
+	for n := range s.nodeHooksOf(schema.Service) {
 		n.served = append(n.served, m.count)
 		n.tick = append(n.tick, m.probe)
 	}
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.tick = append(n.tick, m.note)
 	}
 }
@@ -66,7 +66,7 @@ func (m *probes) probe(i int32) {
 	s := m.s
 	in, p := &s.instances[i], &m.of[i]
 	if s.now%readinessEvery == 0 {
-		limit := in.p[ProbeTimeout] * Millisecond
+		limit := in.p.get(ProbeTimeout) * Millisecond
 		if limit > 0 && p.took > limit*p.calls {
 			p.failures++
 		} else {
@@ -78,10 +78,10 @@ func (m *probes) probe(i int32) {
 		p.failures, p.restsUntil = 0, s.now+restsFor
 		s.report(in.node, in.life, "Warning", "Unhealthy", "Readiness probe failed: no answer in time")
 	}
-	if in.p[Unready] != 0 && (!in.withheld || s.now%complainEvery == 0) {
+	if in.p.get(Unready) != 0 && (!in.withheld || s.now%complainEvery == 0) {
 		s.report(in.node, in.life, "Warning", "Unhealthy", "Readiness probe failed: status 503")
 	}
-	in.withheld = s.now < p.restsUntil || in.p[Unready] != 0
+	in.withheld = s.now < p.restsUntil || in.p.get(Unready) != 0
 }
 
 func (m *probes) note(i int32) {

@@ -97,7 +97,7 @@ func (m *queues) fork() mechanism {
 
 func (m *queues) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(schema.Queue) {
+	for n := range s.nodeHooksOf(schema.Queue) {
 		n.protocol = "messaging"
 		n.prepare = append(n.prepare, m.handle)
 		n.served = append(n.served, m.publish)
@@ -106,8 +106,8 @@ func (m *queues) attach(s *Sim) {
 		n.tick = append(n.tick, m.tick)
 		n.scrapeNode = append(n.scrapeNode, m.scrape)
 	}
-	for i, l := range s.linksTo(schema.Queue) {
-		if s.m.Nodes[s.m.Links[i].From].Kind != schema.Balancer {
+	for l := range s.linkHooksTo(schema.Queue) {
+		if l.from != schema.Balancer {
 			l.timeout = PublishTimeout
 		}
 	}
@@ -122,9 +122,9 @@ func (m *queues) handle(c *call, j *job) {
 		c.outcome = queueFull
 	case !c.background:
 		j.diskOperations = 1
-	case happens(c.origin, forPoison, p[Poison]):
+	case happens(c.origin, forPoison, p.get(Poison)):
 		c.outcome = unreadable
-	case happens(c.key, forConsume, p[ConsumeFailures]):
+	case happens(c.key, forConsume, p.get(ConsumeFailures)):
 		c.outcome = internalError
 	}
 }
@@ -154,7 +154,7 @@ func (m *queues) left(e exit) {
 func (m *queues) deliver(i int32) {
 	s := m.s
 	in, q := &s.instances[i], m.at(i)
-	for len(q.backlog) > 0 && !in.down && q.busy < min(in.p[Consumers], in.p[MaxInFlight]-q.held) {
+	for len(q.backlog) > 0 && !in.down && q.busy < min(in.p.get(Consumers), in.p.get(MaxInFlight)-q.held) {
 		next := q.backlog[0]
 		q.backlog = q.backlog[1:]
 		q.busy++
@@ -169,7 +169,9 @@ func (m *queues) deliver(i int32) {
 	}
 }
 
-func (m *queues) visibility(c *call) int64 { return m.s.instances[c.at].p[Visibility] * Millisecond }
+func (m *queues) visibility(c *call) int64 {
+	return m.s.instances[c.at].p.get(Visibility) * Millisecond
+}
 
 func (m *queues) acknowledge(c *call, o outcome) {
 	s, q := m.s, m.at(c.at)
@@ -179,7 +181,7 @@ func (m *queues) acknowledge(c *call, o outcome) {
 	switch {
 	case o == nil:
 		q.acknowledged++
-	case int64(c.attempt) >= s.instances[c.at].p[RetryLimit]:
+	case int64(c.attempt) >= s.instances[c.at].p.get(RetryLimit):
 		q.dead++
 		s.logCall(c.at, saysDeadLetter, c, nil, 0)
 	default:
@@ -192,16 +194,16 @@ func (m *queues) acknowledge(c *call, o outcome) {
 func (m *queues) tick(i int32) {
 	s := m.s
 	in, q := &s.instances[i], m.at(i)
-	q.held = min(s.heldNow(in), in.p[MaxInFlight])
+	q.held = min(s.heldNow(in), in.p.get(MaxInFlight))
 	m.deliver(i)
-	if len(q.backlog) > 0 && q.busy+q.held >= in.p[MaxInFlight] {
-		s.log(i, saysInFlightLimit, in.p[MaxInFlight])
+	if len(q.backlog) > 0 && q.busy+q.held >= in.p.get(MaxInFlight) {
+		s.log(i, saysInFlightLimit, in.p.get(MaxInFlight))
 	}
 }
 
 func (m *queues) scrape(r *scraper, node int32) {
 	q := &m.of[node]
-	consumers := m.s.instances[m.s.m.Nodes[node].First].p[Consumers]
+	consumers := m.s.instances[m.s.m.Nodes[node].First].p.get(Consumers)
 	var oldest int64
 	if len(q.backlog) > 0 {
 		oldest = m.s.now - q.backlog[0].published

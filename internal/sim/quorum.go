@@ -49,18 +49,21 @@ func (q *quorum) fork() mechanism {
 func (q *quorum) attach(s *Sim) {
 	q.s = s
 	s.hooks.tick = append(s.hooks.tick, q.tick)
-	for index, n := range s.nodesOf(processes...) {
-		n.admit = append(n.admit, q.admitIntact)
-		if slices.Contains(s.m.Quorum, index) {
-			n.admit = append(n.admit, q.admitMember)
-			n.scrapeNode = append(n.scrapeNode, q.scrape)
+	for n := range s.nodeHooksOf(processes...) {
+		if s.used[Corrupt] {
+			n.admit = append(n.admit, q.admitIntact)
 		}
 	}
-	for i, l := range s.m.Links {
-		if slices.Contains(s.m.Quorum, l.To) {
-			s.links[i].join = append(s.links[i].join, q.vote)
-			s.nodes[l.From].conclude = append(s.nodes[l.From].conclude, q.countVotes)
-		}
+	if len(s.m.Quorum) == 0 {
+		return
+	}
+	for n := range s.nodeHooksOf(processes...) {
+		n.admit = append(n.admit, q.admitMember)
+		n.conclude = append(n.conclude, q.countVotes)
+		n.scrapeNode = append(n.scrapeNode, q.scrape)
+	}
+	for l := range s.linkHooksTo(processes...) {
+		l.join = append(l.join, q.vote)
 	}
 }
 
@@ -72,10 +75,10 @@ func (q *quorum) tick() {
 	var intact []int32
 	for i := range s.m.Quorum {
 		in := &s.instances[q.member(i)]
-		if in.p[Down] != 0 {
+		if in.p.get(Down) != 0 {
 			q.recovering |= 1 << i
 		}
-		if !in.down && in.p[Corrupt] == 0 && q.recovering&(1<<i) == 0 {
+		if !in.down && in.p.get(Corrupt) == 0 && q.recovering&(1<<i) == 0 {
 			intact = append(intact, int32(i))
 		}
 	}
@@ -95,7 +98,7 @@ func (q *quorum) tick() {
 }
 
 func (q *quorum) admitIntact(c *call) outcome {
-	if q.s.instances[c.at].p[Corrupt] != 0 {
+	if q.s.instances[c.at].p.get(Corrupt) != 0 {
 		return corrupted
 	}
 	return nil
@@ -104,6 +107,7 @@ func (q *quorum) admitIntact(c *call) outcome {
 func (q *quorum) admitMember(c *call) outcome {
 	member := slices.Index(q.s.m.Quorum, q.s.instances[c.at].node)
 	switch {
+	case member == None:
 	case q.recovering&(1<<member) != 0:
 		return recovering
 	case q.leader == None:
@@ -113,10 +117,13 @@ func (q *quorum) admitMember(c *call) outcome {
 }
 
 // vote counts a member's answer, which alone fails nothing.
-func (q *quorum) vote(parent, _ *call, o outcome) outcome {
-	if o == nil {
+func (q *quorum) vote(parent, c *call, o outcome) outcome {
+	switch {
+	case !slices.Contains(q.s.m.Quorum, q.s.m.Links[c.link].To):
+		return o
+	case o == nil:
 		*q.dissent.of(parent)--
-	} else {
+	default:
 		*q.dissent.of(parent)++
 	}
 	return nil
@@ -130,5 +137,7 @@ func (q *quorum) countVotes(c *call) outcome {
 }
 
 func (q *quorum) scrape(r *scraper, node int32) {
-	r.put(isLeader, float64(flag(int(q.leader) == slices.Index(q.s.m.Quorum, node))))
+	if member := slices.Index(q.s.m.Quorum, node); member != None {
+		r.put(isLeader, float64(flag(int(q.leader) == member)))
+	}
 }

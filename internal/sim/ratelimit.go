@@ -24,14 +24,17 @@ func (m *rateLimits) fork() mechanism { return &rateLimits{of: slices.Clone(m.of
 
 func (m *rateLimits) attach(s *Sim) {
 	m.s = s
-	for _, n := range s.nodesOf(processes...) {
+	if !s.used[RateLimit] {
+		return
+	}
+	for n := range s.nodeHooksOf(processes...) {
 		n.admit = append(n.admit, m.admit)
 	}
 }
 
 func (m *rateLimits) admit(c *call) outcome {
 	in := &m.s.instances[c.at]
-	limit := in.p[RateLimit]
+	limit := in.p.get(RateLimit)
 	if limit > 0 && !m.of[c.at].try(m.s.now, Second*m.s.nodes[in.node].present/limit, Second) {
 		return rateLimited
 	}

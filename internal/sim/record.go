@@ -16,8 +16,8 @@ type records struct {
 	frames [][]float64
 	// tallies holds the totals at each frame.
 	tallies []Totals
-	spans   []spanRecord
-	logs    []logRecord
+	spans   journal[spanRecord]
+	logs    journal[logRecord]
 	events  []schema.Event
 	pods    []PodState
 	// muted stops log lines, and untraced spans.
@@ -29,8 +29,8 @@ func (r records) fork() records {
 	r.series = slices.Clip(r.series)
 	r.frames = slices.Clip(r.frames)
 	r.tallies = slices.Clip(r.tallies)
-	r.spans = slices.Clip(r.spans)
-	r.logs = slices.Clip(r.logs)
+	r.spans = r.spans.fork()
+	r.logs = r.logs.fork()
 	r.events = slices.Clip(r.events)
 	r.pods = slices.Clip(r.pods)
 	return r
@@ -39,12 +39,12 @@ func (r records) fork() records {
 // Mute drops the spans and log lines, and records no more. It changes nothing else,
 // and makes a fork cheaper when only its series are read.
 func (s *Sim) Mute() {
-	s.muted, s.logs = true, nil
+	s.muted, s.logs = true, journal[logRecord]{}
 	s.Untrace()
 }
 
 // Untrace is Mute for the spans alone.
-func (s *Sim) Untrace() { s.untraced, s.spans = true, nil }
+func (s *Sim) Untrace() { s.untraced, s.spans = true, journal[spanRecord]{} }
 
 // TotalsAt returns the counts as they stood at a frame.
 func (s *Sim) TotalsAt(frame int) Totals { return s.tallies[frame] }
@@ -131,7 +131,7 @@ func (s *Sim) recordSpan(c *call, i int32, start int64, o outcome, client bool) 
 	if s.untraced {
 		return
 	}
-	s.spans = append(s.spans, spanRecord{
+	s.spans.add(spanRecord{
 		key: c.key, origin: c.origin, trace: c.trace, start: start, duration: s.now - start,
 		outcome: o, step: c.step, life: s.instances[i].life, attempt: c.attempt, who: c.who,
 		marks: c.marks, client: client, background: c.background,
@@ -142,7 +142,7 @@ func (s *Sim) recordSpan(c *call, i int32, start int64, o outcome, client bool) 
 // logCall writes a line about a call.
 func (s *Sim) logCall(i int32, p *phrase, c *call, o outcome, number int64) {
 	if s.mayLog(i, p, o) {
-		s.logs = append(s.logs, logRecord{
+		s.logs.add(logRecord{
 			at: s.now, number: number, key: c.key, trace: c.trace, phrase: p, outcome: o,
 			step: c.step, life: s.instances[i].life, attempt: c.attempt, who: c.who,
 		})
@@ -157,7 +157,7 @@ func (s *Sim) log(i int32, p *phrase, number int64) {
 	in := &s.instances[i]
 	key := Mix(in.key, uint64(s.now)+p.salt)
 	at := max(s.now-below(key, Second), s.detailFrom())
-	s.logs = append(s.logs, logRecord{at: at, number: number, key: key, phrase: p, step: None, life: in.life})
+	s.logs.add(logRecord{at: at, number: number, key: key, phrase: p, step: None, life: in.life})
 }
 
 // mayLog counts a line, unless its instance has written too many like it.

@@ -58,26 +58,26 @@ func (m *replicas) fork() mechanism { return &replicas{of: slices.Clone(m.of)} }
 func (m *replicas) attach(s *Sim) {
 	m.s = s
 	s.hooks.tick = append(s.hooks.tick, m.tick)
-	for _, n := range s.nodesOf(schema.Service) {
+	for n := range s.nodeHooksOf(schema.Service) {
 		n.scrapeCalls = append(n.scrapeCalls, m.scrape)
 	}
 }
 
-func (m *replicas) settings(node int32) *Params { return &m.s.instances[m.s.m.Nodes[node].First].p }
+func (m *replicas) settings(node int32) *values { return &m.s.instances[m.s.m.Nodes[node].First].p }
 
 func (m *replicas) desired(node int32) int64 {
 	p := m.settings(node)
-	wanted := max(p[Replicas], min(m.of[node].scaled, p[MaxReplicas]))
+	wanted := max(p.get(Replicas), min(m.of[node].scaled, p.get(MaxReplicas)))
 	return min(wanted, int64(m.s.m.Nodes[node].Count))
 }
 
 func (m *replicas) tick() {
 	for node := range m.s.nodesOf(schema.Service) {
 		p := m.settings(node)
-		if p[Replicas] == 0 {
+		if p.get(Replicas) == 0 {
 			continue
 		}
-		if p[MaxReplicas] > 0 && p[CPULimit] > 0 {
+		if p.get(MaxReplicas) > 0 && p.get(CPULimit) > 0 {
 			m.autoscale(node)
 		}
 		n, desired := &m.s.m.Nodes[node], m.desired(node)
@@ -98,15 +98,15 @@ func (m *replicas) autoscale(node int32) {
 	if s.now%autoscaleEvery != 0 || !s.recording() {
 		return
 	}
-	each := max(p[CPULimit]*p[CPUTarget]/100, 1)
+	each := max(p.get(CPULimit)*p.get(CPUTarget)/100, 1)
 	now := m.desired(node)
-	needed := max((d.millicores+each-1)/each, p[Replicas])
+	needed := max((d.millicores+each-1)/each, p.get(Replicas))
 	// Going down needs room to spare, or the next burst would bring the pod back.
 	mayShrink := s.calendar()-d.scaledAt > scaleDownAfter && 5*d.millicores < 4*each*(now-1)
-	if needed > p[MaxReplicas] && now == p[MaxReplicas] && s.now%complainEvery == 0 {
+	if needed > p.get(MaxReplicas) && now == p.get(MaxReplicas) && s.now%complainEvery == 0 {
 		s.report(node, None, "Normal", "TooManyReplicas", "the desired replica count is more than the maximum replica count")
 	}
-	needed = min(needed, p[MaxReplicas], int64(n.Count))
+	needed = min(needed, p.get(MaxReplicas), int64(n.Count))
 	if d.scaled == 0 {
 		d.scaled, d.scaledAt = now, s.calendar()
 	}
@@ -119,7 +119,7 @@ func (m *replicas) autoscale(node int32) {
 func (m *replicas) reconcile(i int32, wanted bool) {
 	s := m.s
 	in := &s.instances[i]
-	drained := in.host != None && s.instances[in.host].p[Drained] != 0
+	drained := in.host != None && s.instances[in.host].p.get(Drained) != 0
 	if !in.absent && (drained || !wanted) {
 		if drained {
 			s.report(in.node, in.life, "Normal", "Evicted", "Evicted pod: its node is being drained")
@@ -130,7 +130,7 @@ func (m *replicas) reconcile(i int32, wanted bool) {
 	case !in.absent || !wanted:
 	case !drained:
 		s.launch(i, in.host)
-	case s.instances[in.host].p[NoRoom] == 0:
+	case s.instances[in.host].p.get(NoRoom) == 0:
 		s.launch(i, m.otherHost(i))
 	case s.now%complainEvery == 0:
 		s.report(in.node, None, "Warning", "FailedScheduling", "no node is available: insufficient cpu, or unschedulable")
@@ -142,7 +142,7 @@ func (m *replicas) otherHost(i int32) int32 {
 	s := m.s
 	var open []int32
 	for node := range s.nodesOf(schema.Host) {
-		if host := s.m.Nodes[node].First; s.instances[host].p[Drained] == 0 {
+		if host := s.m.Nodes[node].First; s.instances[host].p.get(Drained) == 0 {
 			open = append(open, host)
 		}
 	}
@@ -161,7 +161,7 @@ func (m *replicas) scrape(r *scraper, node int32) {
 	}
 	// The platform reports these, whether or not the service runs.
 	absent := r.absent
-	r.absent = m.settings(node)[Replicas] == 0
+	r.absent = m.settings(node).get(Replicas) == 0
 	r.put(desiredPods, float64(m.desired(node)))
 	r.put(availablePods, float64(available))
 	r.absent = absent

@@ -36,13 +36,13 @@ func (m *resolvers) attach(s *Sim) {
 		return
 	}
 	s.hooks.raise = append(s.hooks.raise, m.raise)
-	first := &s.nodes[s.m.Resolvers[0]]
+	first := s.nodes[s.m.Resolvers[0]].nodeHooks
 	first.scrapeNode = append(first.scrapeNode, m.scrape)
 }
 
 func (m *resolvers) queries(service int32) int64 {
 	n := &m.s.m.Nodes[service]
-	return usualQueries*int64(len(n.Links)) + m.s.instances[n.First].p[DNSQueries]
+	return usualQueries*int64(len(n.Links)) + m.s.instances[n.First].p.get(DNSQueries)
 }
 
 func (m *resolvers) raise() {
@@ -53,7 +53,7 @@ func (m *resolvers) raise() {
 	}
 	for _, node := range s.m.Resolvers {
 		pods += s.nodes[node].present
-		capacity += s.nodes[node].present * s.instances[s.m.Nodes[node].First].p[CPULimit] * QueriesPerMillicore
+		capacity += s.nodes[node].present * s.instances[s.m.Nodes[node].First].p.get(CPULimit) * QueriesPerMillicore
 	}
 	for _, node := range s.m.Resolvers {
 		s.raise(Target{OnNode, node}, Burn, queries/QueriesPerMillicore/max(pods, 1))
@@ -67,8 +67,11 @@ func (m *resolvers) raise() {
 	}
 }
 
-func (m *resolvers) scrape(r *scraper, _ int32) {
+func (m *resolvers) scrape(r *scraper, node int32) {
 	s := m.s
+	if node != s.m.Resolvers[0] {
+		return
+	}
 	for service := range s.nodesOf(schema.Service) {
 		n := &s.m.Nodes[service]
 		if len(n.Links) == 0 {

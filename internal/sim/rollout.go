@@ -34,7 +34,7 @@ func (m *rollouts) attach(s *Sim) {
 	m.s = s
 	s.hooks.tick = append(s.hooks.tick, m.tick)
 	s.hooks.undone = append(s.hooks.undone, m.undo)
-	for _, n := range s.nodesOf(schema.Service) {
+	for n := range s.nodeHooksOf(schema.Service) {
 		n.tickAwake = append(n.tickAwake, m.warmUp)
 	}
 }

@@ -195,7 +195,7 @@ func (r *scraper) instance(i int32) {
 	if r.s.m.Nodes[in.node].Count > 1 {
 		r.requests(&in.stats)
 	}
-	for _, scrape := range r.s.nodes[in.node].scrapeInstance {
+	for _, scrape := range in.hooks.scrapeInstance {
 		scrape(r, i)
 	}
 }

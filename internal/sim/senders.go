@@ -12,10 +12,10 @@ func (m *senders) attach(s *Sim) {
 	if len(s.m.Senders) == 0 {
 		return
 	}
-	for _, n := range s.nodesOf(processes...) {
+	for n := range s.nodeHooksOf(processes...) {
 		n.prepare = append(n.prepare, m.mark)
 	}
-	for _, l := range s.linksTo(processes...) {
+	for l := range s.linkHooksTo(processes...) {
 		l.join = append(l.join, handBack)
 	}
 }

@@ -15,7 +15,7 @@ func (s *Sim) arrive(id int32) {
 	c := &s.calls[id]
 	in := &s.instances[c.at]
 	c.arrived = s.now
-	n := &s.nodes[in.node]
+	n := in.hooks
 	// One that was on its way when its replica was removed is served all the same.
 	gone := in.absent && (in.life == None || s.lives[in.life].Until < c.sent)
 	if in.down || in.withheld || gone {
@@ -35,11 +35,11 @@ func (s *Sim) arrive(id int32) {
 func (s *Sim) begin(id int32) {
 	c := &s.calls[id]
 	in, op := &s.instances[c.at], &s.m.Ops[c.op]
-	n := &s.nodes[in.node]
+	n := in.hooks
 	c.stage = working
 
 	j := &s.job
-	*j = job{wait: in.p[Pause]}
+	*j = job{wait: in.p.get(Pause)}
 	luck := draw(c.key, forWork)
 	if op.Spread == Exponential {
 		j.work = exponential(luck, op.Work)
@@ -50,7 +50,7 @@ func (s *Sim) begin(id int32) {
 	if luck%tailOdds == 0 && !s.m.Steady {
 		j.wait += exponential(draw(c.key, forTail), 4*op.Work)
 	}
-	if happens(c.key, forError, in.p[Errors]+s.ofOp(c, Errors)) {
+	if happens(c.key, forError, in.p.get(Errors)+s.ofOp(c, Errors)) {
 		c.outcome = internalError
 	}
 	for _, prepare := range n.prepare {
@@ -114,7 +114,7 @@ func (s *Sim) makes(c *call, index int32) bool {
 }
 
 func (s *Sim) conclude(c *call) outcome {
-	for _, conclude := range s.nodes[s.instances[c.at].node].conclude {
+	for _, conclude := range s.instances[c.at].hooks.conclude {
 		if o := conclude(c); o != nil {
 			return o
 		}
@@ -125,7 +125,7 @@ func (s *Sim) conclude(c *call) outcome {
 // finish ends the server's side of a call, and gives up its place.
 func (s *Sim) finish(id int32, o outcome) {
 	c := &s.calls[id]
-	n := &s.nodes[s.instances[c.at].node]
+	n := s.instances[c.at].hooks
 	e := exit{at: c.at, op: c.op, outcome: o, placed: c.stage >= working, background: c.background}
 	s.recordServer(c, o)
 	for _, served := range n.served {

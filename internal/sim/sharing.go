@@ -64,26 +64,28 @@ func (m *sharing) fork() mechanism {
 func (m *sharing) attach(s *Sim) {
 	m.s = s
 	s.hooks.raise = append(s.hooks.raise, m.raise)
-	for _, n := range s.nodesOf(schema.Database) {
+	for n := range s.nodeHooksOf(schema.Database) {
 		n.prepare = append(n.prepare, m.count)
 		n.scrapeNode = append(n.scrapeNode, m.scrapeDatabase)
 	}
-	for _, n := range s.nodesOf(schema.Cache) {
+	for n := range s.nodeHooksOf(schema.Cache) {
 		n.scrapeNode = append(n.scrapeNode, m.scrapeCache)
 	}
 }
 
 func (m *sharing) raise() {
 	s := m.s
-	for index, l := range s.linksTo(schema.Database) {
-		store := Target{OnNode, s.m.Links[index].To}
-		s.raise(store, Held, m.connections(index)-m.part(index, Held))
-		s.raise(store, Burn, l.p[Scanning])
-		s.raise(store, LockHold, l.p[Locking])
-		s.raise(store, DiskUsed, l.p[Stored])
-	}
-	for index, l := range s.linksTo(schema.Cache) {
-		s.raise(Target{OnNode, s.m.Links[index].To}, WorkingSet, l.p[Keys])
+	for link := range int32(len(s.links)) {
+		store, p := Target{OnNode, s.m.Links[link].To}, &s.links[link].p
+		switch s.links[link].to {
+		case schema.Database:
+			s.raise(store, Held, m.connections(link)-m.part(link, Held))
+			s.raise(store, Burn, p.get(Scanning))
+			s.raise(store, LockHold, p.get(Locking))
+			s.raise(store, DiskUsed, p.get(Stored))
+		case schema.Cache:
+			s.raise(store, WorkingSet, p.get(Keys))
+		}
 	}
 }
 
@@ -100,9 +102,9 @@ func (m *sharing) connections(link int32) int64 {
 	caller := &s.m.Nodes[from]
 	held := m.part(link, Held)
 	if usual := caller.Params[ClientPool] * int64(caller.Count-caller.Spare); usual > 0 {
-		held = held * s.instances[caller.First].p[ClientPool] * s.nodes[from].present / usual
+		held = held * s.instances[caller.First].p.get(ClientPool) * s.nodes[from].present / usual
 	}
-	return held + s.links[link].p[IdleConnections]
+	return held + s.links[link].p.get(IdleConnections)
 }
 
 func (m *sharing) count(c *call, j *job) {
@@ -124,17 +126,17 @@ func (m *sharing) eachCaller(r *scraper, store int32, put func(link int32, vary 
 func (m *sharing) scrapeDatabase(r *scraper, store int32) {
 	m.eachCaller(r, store, func(link int32, vary func(int64) int64) {
 		p := &m.s.links[link].p
-		millicores := m.worked[link]/Millisecond/ticksPerScrape + vary(p[Scanning])
+		millicores := m.worked[link]/Millisecond/ticksPerScrape + vary(p.get(Scanning))
 		r.put(connectionsOf, float64(vary(m.connections(link))))
 		r.put(queryTimeOf, float64(millicores)/1000)
-		r.put(lockTimeOf, seconds(vary(m.part(link, LockHold)+p[Locking])))
-		r.put(storedOf, float64((m.part(link, DiskUsed)+p[Stored])<<20))
+		r.put(lockTimeOf, seconds(vary(m.part(link, LockHold)+p.get(Locking))))
+		r.put(storedOf, float64((m.part(link, DiskUsed)+p.get(Stored))<<20))
 		m.worked[link] = 0
 	})
 }
 
 func (m *sharing) scrapeCache(r *scraper, store int32) {
 	m.eachCaller(r, store, func(link int32, vary func(int64) int64) {
-		r.put(keysOf, float64(vary(m.part(link, WorkingSet)+m.s.links[link].p[Keys])<<20))
+		r.put(keysOf, float64(vary(m.part(link, WorkingSet)+m.s.links[link].p.get(Keys))<<20))
 	})
 }

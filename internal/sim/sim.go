@@ -49,6 +49,9 @@ type Sim struct {
 	layers    []layer
 	// raised lists the parameters that mechanisms have added to, until the next tick.
 	raised []Setting
+	// used marks the parameters that are, were or may yet be other than neutral somewhere.
+	// A mechanism need not see the calls until one of its own is.
+	used [paramCount]bool
 
 	mechanisms []mechanism
 	hooks      hooks
@@ -67,14 +70,14 @@ type Totals struct {
 
 // A node holds what its instances share.
 type node struct {
-	nodeHooks
+	*nodeHooks
 	// present counts the instances that exist.
 	present int64
 }
 
 // A link carries the calls from one node to another.
 type link struct {
-	linkHooks
+	*linkHooks
 	holder
 	// Since the last scrape.
 	retries int64
@@ -88,21 +91,23 @@ func New(m *Model) *Sim {
 		nodes:   make([]node, len(m.Nodes)),
 		streams: make([]stream, len(m.Streams)),
 	}
-	for i := range m.Instances {
-		s.addInstance(int32(i))
+	for i := range int32(len(m.Instances)) {
+		s.instances = append(s.instances, newInstance(m, i))
 	}
 	for _, op := range m.Ops {
-		s.ops = append(s.ops, holder{p: op.Params})
+		s.ops = append(s.ops, holder{p: valuesOf(op.Params)})
 	}
 	for _, l := range m.Links {
-		s.links = append(s.links, link{holder: holder{p: l.Params}})
+		s.links = append(s.links, link{holder: holder{p: valuesOf(l.Params)}})
 	}
 	for _, b := range blueprints {
 		if !b.optional || m.Optional {
 			s.mechanisms = append(s.mechanisms, b.build(m))
 		}
 	}
+	s.used = m.used()
 	s.attach()
+	s.createFirst()
 	s.tick()
 	for i := range m.Streams {
 		s.scheduleRequest(int32(i))
@@ -125,15 +130,16 @@ func (s *Sim) Fork() *Sim {
 
 	f.instances = slices.Clone(s.instances)
 	for i := range f.instances {
+		f.instances[i].p = s.instances[i].p.clone()
 		f.instances[i].logged = slices.Clone(s.instances[i].logged)
 	}
 	f.ops = slices.Clone(s.ops)
 	for i := range f.ops {
-		f.ops[i].sliced = slices.Clone(s.ops[i].sliced)
+		f.ops[i] = s.ops[i].clone()
 	}
 	f.links = slices.Clone(s.links)
 	for i := range f.links {
-		f.links[i].sliced = slices.Clone(s.links[i].sliced)
+		f.links[i].holder = s.links[i].clone()
 	}
 	f.mechanisms = make([]mechanism, len(s.mechanisms))
 	for i, original := range s.mechanisms {
@@ -202,7 +208,7 @@ func (s *Sim) tick() {
 			continue
 		}
 		s.tickProcess(i)
-		for _, tick := range s.nodes[in.node].tick {
+		for _, tick := range in.hooks.tick {
 			tick(i)
 		}
 	}

@@ -90,13 +90,13 @@ func (s *Sim) ofLink(c *call, p Param) int64 {
 // valueFor returns a parameter as it holds for the requester of c, on an instance.
 func (s *Sim) valueFor(h *holder, p Param, c *call, instance int32) int64 {
 	if len(h.sliced) == 0 {
-		return h.p[p]
+		return h.p.get(p)
 	}
 	return s.slicedValue(h, p, c.who, instance)
 }
 
 func (s *Sim) slicedValue(h *holder, p Param, who requester, instance int32) int64 {
-	value := h.p[p]
+	value := h.p.get(p)
 	for _, index := range h.sliced {
 		if l := &s.layers[index]; l.Param == p && s.inSlice(&l.Only, who, instance) {
 			value = l.on(value, s.calendar())

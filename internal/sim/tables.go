@@ -26,15 +26,15 @@ func (m *tables) fork() mechanism { return &tables{} }
 func (m *tables) attach(s *Sim) {
 	m.s = s
 	s.hooks.raise = append(s.hooks.raise, m.raise)
-	for _, n := range s.nodesOf(schema.Database) {
+	for n := range s.nodeHooksOf(schema.Database) {
 		n.scrapeNode = append(n.scrapeNode, m.scrape)
 	}
 }
 
 func (m *tables) raise() {
 	for op := range m.s.ops {
-		if p := &m.s.ops[op].p; p[TableFill] >= million {
-			m.s.raise(Target{OnOp, int32(op)}, Indexed, -p[Indexed])
+		if p := &m.s.ops[op].p; p.get(TableFill) >= million {
+			m.s.raise(Target{OnOp, int32(op)}, Indexed, -p.get(Indexed))
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (m *tables) scrape(r *scraper, node int32) {
 			continue
 		}
 		thousands := 200 + below(draw(s.m.Seed+uint64(op), TableFill.purpose()), 4000)
-		thousands += thousands * (planFlipsAt - 1) * s.ops[op].p[TableFill] / million
+		thousands += thousands * (planFlipsAt - 1) * s.ops[op].p.get(TableFill) / million
 		thousands += (s.m.Calendar(s.now) - s.m.Calendar(0)) / (10 * Minute)
 		r.putPart(schema.KeyRoute, s.m.Ops[op].Name, func() { r.put(tableRows, float64(1000*thousands)) })
 	}

@@ -27,14 +27,13 @@ type TraceSummary struct {
 // TraceSummaries lists the traces whose requests have ended, in the order that they did.
 func (s *Sim) TraceSummaries() []TraceSummary {
 	troubled, firstFailed := map[uint64]bool{}, map[uint64]int32{}
-	for i := range s.spans {
-		if r := &s.spans[i]; r.outcome != nil && !troubled[r.trace] {
+	for r := range s.spans.all() {
+		if r.outcome != nil && !troubled[r.trace] {
 			troubled[r.trace], firstFailed[r.trace] = true, s.m.Steps[r.step].Op
 		}
 	}
 	var all []TraceSummary
-	for i := range s.spans {
-		r := &s.spans[i]
+	for r := range s.spans.all() {
 		if step := &s.m.Steps[r.step]; step.Link == None && !r.background {
 			all = append(all, TraceSummary{
 				Trace: r.trace, Op: step.Op, Start: r.start, Duration: r.duration,
@@ -46,21 +45,53 @@ func (s *Sim) TraceSummaries() []TraceSummary {
 	return all
 }
 
-// Traces returns the spans of the traces to keep, in order of time.
+// Traces returns the spans of the traces to keep, in order of time. Those with equal
+// attributes share a map.
 func (s *Sim) Traces(keep func(trace uint64) bool) []schema.Span {
-	records := make([]*spanRecord, 0, len(s.spans))
-	for i := range s.spans {
-		node := s.m.Instances[s.lives[s.spans[i].life].Instance].Node
-		if keep(s.spans[i].trace) && s.m.Nodes[node].Kind != schema.ThirdParty {
-			records = append(records, &s.spans[i])
+	var records []*spanRecord
+	for r := range s.spans.all() {
+		if keep(r.trace) && s.nodeOf(r.life).Kind != schema.ThirdParty {
+			records = append(records, r)
 		}
 	}
 	slices.SortStableFunc(records, func(a, b *spanRecord) int { return cmp.Compare(a.start, b.start) })
 	spans := make([]schema.Span, len(records))
-	for i := range records {
-		spans[i] = s.span(records[i])
+	attributes := attributeSets{known: map[string]map[string]string{}}
+	set := attributes.set
+	for i, r := range records {
+		spans[i] = s.span(r)
+		s.annotate(r, set)
+		spans[i].Attributes = attributes.take()
 	}
 	return spans
+}
+
+// attributeSets gathers the attributes of one span after another.
+type attributeSets struct {
+	// pairs holds keys and values in turn, and so does text.
+	pairs []string
+	text  []byte
+	known map[string]map[string]string
+}
+
+func (a *attributeSets) set(key, value string) {
+	a.pairs = append(a.pairs, key, value)
+	a.text = append(append(a.text, key...), 0)
+	a.text = append(append(a.text, value...), 0)
+}
+
+// take returns what was set since it was last called, or nil if nothing was.
+func (a *attributeSets) take() map[string]string {
+	all := a.known[string(a.text)]
+	if all == nil && len(a.pairs) > 0 {
+		all = map[string]string{}
+		for pair := range slices.Chunk(a.pairs, 2) {
+			all[pair[0]] = pair[1]
+		}
+		a.known[string(a.text)] = all
+	}
+	a.pairs, a.text = a.pairs[:0], a.text[:0]
+	return all
 }
 
 func (s *Sim) span(r *spanRecord) schema.Span {
@@ -87,12 +118,6 @@ func (s *Sim) span(r *spanRecord) schema.Span {
 	if r.outcome != nil {
 		span.Status, span.Message = "error", s.m.Wording.failure(callee, r.outcome)
 	}
-	s.annotate(r, func(key, value string) {
-		if span.Attributes == nil {
-			span.Attributes = map[string]string{}
-		}
-		span.Attributes[key] = value
-	})
 	return span
 }
 
@@ -111,11 +136,14 @@ func (s *Sim) annotate(r *spanRecord, set func(key, value string)) {
 }
 
 func hexID(id uint64) string {
-	var b [8]byte
 	var digits [16]byte
+	return string(appendHex(digits[:0], id))
+}
+
+func appendHex(digits []byte, id uint64) []byte {
+	var b [8]byte
 	binary.BigEndian.PutUint64(b[:], id)
-	hex.Encode(digits[:], b[:])
-	return string(digits[:])
+	return hex.AppendEncode(digits, b[:])
 }
 
 // TraceID is the id that telemetry gives a trace, or "" for none.
@@ -123,5 +151,7 @@ func TraceID(trace uint64) string {
 	if trace == 0 {
 		return ""
 	}
-	return hexID(Mix(trace, 1<<62)) + hexID(Mix(trace, 1<<63))
+	var digits [32]byte
+	high := appendHex(digits[:0], Mix(trace, 1<<62))
+	return string(appendHex(high, Mix(trace, 1<<63)))
 }

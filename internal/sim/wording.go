@@ -178,7 +178,9 @@ func (w *Wording) dress(n *Node, level, message string, key uint64) string {
 // expand fills in the fields of a template. A field is a word in braces, and value is
 // also told how much of the template follows it.
 func expand(template string, value func(name string, rest int) string) string {
+	const roomForFields = 64
 	var b strings.Builder
+	b.Grow(len(template) + roomForFields)
 	for {
 		before, after, found := strings.Cut(template, "{")
 		b.WriteString(before)
