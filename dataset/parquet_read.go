@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/apache/arrow/go/v17/parquet/metadata"
 	pqschema "github.com/apache/arrow/go/v17/parquet/schema"
 
 	"github.com/rcabench/rcabench/schema"
@@ -34,42 +35,81 @@ func readTable(table schema.Table, data []byte, t *schema.Telemetry) (err error)
 	if err := checkFooter(r, pqschema.NewSchema(parquetSchema(columns))); err != nil {
 		return err
 	}
+	from := parquetFile{r, data, memory, columns}
 	if table.Series != nil {
-		return readSeries(r, table, columns, t)
+		return readSeries(from, table, t)
 	}
 	table.Make(t, int(r.NumRows()))
 	rows := rowReader{into: t}
-	return eachChunk(r, columns, rows.read)
+	return from.eachChunk(rows.read)
+}
+
+// A parquetFile is one whose footer has been checked.
+type parquetFile struct {
+	*file.Reader
+	data    []byte
+	memory  *scratch
+	columns []column
 }
 
 // A chunk is one column of one row group.
 type chunk struct {
 	*column
-	group *file.RowGroupReader
-	index int
+	from          parquetFile
+	index         int
+	pages         file.PageReader
+	hasDictionary bool
 	// It holds n rows of the file, from row first on.
 	first, n int
 }
 
+// values returns Arrow's own reader of the chunk's pages.
+func (c chunk) values() file.ColumnChunkReader {
+	return file.NewColumnReader(c.from.MetaData().Schema.Column(c.index), c.pages, c.from.memory, c.from.BufferPool())
+}
+
 // eachChunk lets read decode each chunk of a file, and say how many rows it got.
-func eachChunk(r *file.Reader, columns []column, read func(chunk) (int, error)) error {
+func (f parquetFile) eachChunk(read func(chunk) (int, error)) error {
 	first := 0
-	for g := range r.NumRowGroups() {
-		group := r.RowGroup(g)
-		n := int(group.NumRows())
-		for i := range columns {
-			got, err := read(chunk{&columns[i], group, i, first, n})
-			if err == nil && got != n {
-				err = fmt.Errorf("holds %d rows, and the footer says %d", got, n)
-			}
-			if err != nil {
-				return fmt.Errorf("column %s: %w", columns[i].Name, err)
+	for g := range f.NumRowGroups() {
+		group := f.MetaData().RowGroup(g)
+		for i := range f.columns {
+			c := chunk{column: &f.columns[i], from: f, index: i, first: first, n: int(group.NumRows())}
+			if err := c.readWith(group, read); err != nil {
+				return fmt.Errorf("column %s: %w", c.Name, err)
 			}
 		}
-		first += n
+		first += int(group.NumRows())
 	}
 	return nil
 }
+
+// readWith gives read the pages where they lie. Arrow would copy them twice.
+func (c chunk) readWith(group *metadata.RowGroupMetaData, read func(chunk) (int, error)) error {
+	about, err := group.ColumnChunk(c.index)
+	if err != nil {
+		return err
+	}
+	start := about.DataPageOffset()
+	c.hasDictionary = about.HasDictionaryPage()
+	if c.hasDictionary {
+		start = about.DictionaryPageOffset()
+	}
+	stored := pageBytes{bytes.NewBuffer(c.from.data[start:][:about.TotalCompressedSize()])}
+	c.pages, err = file.NewPageReader(stored, about.NumValues(), about.Compression(), c.from.memory, nil)
+	if err != nil {
+		return err
+	}
+	got, err := read(c)
+	if err == nil && got != c.n {
+		err = fmt.Errorf("holds %d rows, and the footer says %d", got, c.n)
+	}
+	return err
+}
+
+type pageBytes struct{ *bytes.Buffer }
+
+func (p pageBytes) Discard(n int) (int, error) { return len(p.Next(n)), nil }
 
 func checkFooter(r *file.Reader, want *pqschema.Schema) error {
 	if r.NumRows() > maxRows {

@@ -13,19 +13,17 @@ import (
 
 // A rowReader fills a table that is not of series, one column at a time.
 type rowReader struct {
-	into  *schema.Telemetry
-	texts []parquet.ByteArray
+	into *schema.Telemetry
+	raw  []parquet.ByteArray
 }
 
 func (r *rowReader) read(c chunk) (int, error) {
 	if c.kind == textKind && !c.Distinct && c.n > 0 {
 		return r.readShared(c)
 	}
-	values, err := c.group.Column(c.index)
-	if err != nil {
-		return 0, err
-	}
+	values := c.values()
 	var got int64
+	var err error
 	switch values := values.(type) {
 	case *file.Int64ColumnChunkReader:
 		got, err = r.readIntegers(c, values)
@@ -47,7 +45,7 @@ func (r *rowReader) readShared(c chunk) (int, error) {
 }
 
 func fillRuns[T any](into *schema.Telemetry, c chunk, decode func(string) (T, error)) (int, error) {
-	return eachRun(c, decode, func(value T, start, rows int) {
+	return eachRun(c, texts(decode), func(value T, start, rows int) {
 		for i := range rows {
 			*c.Field(into, start+i).(*T) = value
 		}
@@ -56,13 +54,13 @@ func fillRuns[T any](into *schema.Telemetry, c chunk, decode func(string) (T, er
 
 // readDistinct cuts a chunk's texts from one string, since a case has tens of thousands.
 func (r *rowReader) readDistinct(c chunk, from *file.ByteArrayColumnChunkReader) (int64, error) {
-	r.texts = slices.Grow(r.texts[:0], c.n)[:c.n]
-	got, _, err := from.ReadBatch(int64(c.n), r.texts, nil, nil)
+	r.raw = slices.Grow(r.raw[:0], c.n)[:c.n]
+	got, _, err := from.ReadBatch(int64(c.n), r.raw, nil, nil)
 	if err != nil {
 		return got, err
 	}
 	size := 0
-	for _, raw := range r.texts[:got] {
+	for _, raw := range r.raw[:got] {
 		size += len(raw)
 	}
 	if size > maxBytes {
@@ -70,7 +68,7 @@ func (r *rowReader) readDistinct(c chunk, from *file.ByteArrayColumnChunkReader)
 	}
 	var all strings.Builder
 	all.Grow(size)
-	for i, raw := range r.texts[:got] {
+	for i, raw := range r.raw[:got] {
 		start := all.Len()
 		all.Write(raw)
 		*c.Field(r.into, c.first+i).(*string) = all.String()[start:]

@@ -19,13 +19,19 @@ type seriesReader struct {
 	stamps [1024]int64
 }
 
-func readSeries(from *file.Reader, table schema.Table, columns []column, t *schema.Telemetry) error {
+// A run is a column's text from a row on, until the next run starts.
+type run struct {
+	start int
+	text  string
+}
+
+func readSeries(from parquetFile, table schema.Table, t *schema.Telemetry) error {
 	r := &seriesReader{
 		times:  make([]schema.Time, from.NumRows()),
 		values: make([]float64, from.NumRows()),
-		runs:   make([][]run, len(columns)),
+		runs:   make([][]run, len(from.columns)),
 	}
-	if err := eachChunk(from, columns, r.read); err != nil {
+	if err := from.eachChunk(r.read); err != nil {
 		return err
 	}
 	bounds := r.bounds()
@@ -38,7 +44,7 @@ func readSeries(from *file.Reader, table schema.Table, columns []column, t *sche
 			if len(runs) == 0 {
 				continue
 			}
-			if err := setter.set(columns[c].Field(t, i), runs[0].text); err != nil {
+			if err := setter.set(from.columns[c].Field(t, i), runs[0].text); err != nil {
 				return err
 			}
 			if len(runs) > 1 && runs[1].start == end {
@@ -61,15 +67,27 @@ func (r *seriesReader) bounds() []int {
 	return slices.Compact(bounds)
 }
 
-func (r *seriesReader) read(c chunk) (got int, err error) {
-	if c.kind == textKind {
-		r.runs[c.index], got, err = appendRuns(r.runs[c.index], c)
-		return got, err
+func (r *seriesReader) read(c chunk) (int, error) {
+	switch {
+	case c.kind == textKind:
+		return eachRun(c, texts(asText), func(text string, start, _ int) { r.addRun(c.index, run{start, text}) })
+	case !c.hasDictionary:
+		return r.readPlain(c)
+	case c.kind == timeKind:
+		return fillValues(c, integers[schema.Time], r.times)
 	}
-	values, err := c.group.Column(c.index)
-	if err != nil {
-		return 0, err
+	return fillValues(c, reals, r.values)
+}
+
+func (r *seriesReader) addRun(column int, next run) {
+	if runs := r.runs[column]; len(runs) == 0 || runs[len(runs)-1].text != next.text {
+		r.runs[column] = append(runs, next)
 	}
+}
+
+// readPlain reads the times or values of format 1.
+func (r *seriesReader) readPlain(c chunk) (got int, _ error) {
+	values := c.values()
 	for got < c.n {
 		read, err := r.readBatch(values, c.first+got, int64(min(c.n-got, len(r.stamps))))
 		if read == 0 || err != nil {

@@ -54,14 +54,21 @@ var spanID = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
 
 // Apply returns a copy of b in disguise.
 func (d Disguise) Apply(b *schema.Bundle) *schema.Bundle {
-	out := query.Retime(b, func(t schema.Time) schema.Time { return t.Add(time.Duration(d.ShiftSeconds()) * time.Second) })
-	rename := d.renamer(64*len(out.Traces) + 32*len(out.Logs))
-	for i := range out.Traces {
-		s := &out.Traces[i]
+	out := &schema.Bundle{Case: b.Case, Telemetry: b.Clone()}
+	d.ApplyInPlace(out)
+	return out
+}
+
+// ApplyInPlace is Apply for a bundle whose rows nobody else holds.
+func (d Disguise) ApplyInPlace(b *schema.Bundle) {
+	query.RetimeInPlace(b, func(t schema.Time) schema.Time { return t.Add(time.Duration(d.ShiftSeconds()) * time.Second) })
+	rename := d.renamer(64*len(b.Traces) + 32*len(b.Logs))
+	for i := range b.Traces {
+		s := &b.Traces[i]
 		s.TraceID, s.SpanID, s.ParentID = rename(s.TraceID), rename(s.SpanID), rename(s.ParentID)
 	}
-	for i := range out.Logs {
-		l := &out.Logs[i]
+	for i := range b.Logs {
+		l := &b.Logs[i]
 		renamed := rename(l.TraceID)
 		// A line that prints its trace's id often prints its span's too.
 		if len(l.TraceID) >= 16 && strings.Contains(l.Message, l.TraceID) {
@@ -73,5 +80,4 @@ func (d Disguise) Apply(b *schema.Bundle) *schema.Bundle {
 		}
 		l.TraceID = renamed
 	}
-	return out
 }

@@ -11,6 +11,12 @@ import (
 // share their times.
 func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle {
 	out := &schema.Bundle{Case: b.Case, Telemetry: b.Clone()}
+	RetimeInPlace(out, move)
+	return out
+}
+
+// RetimeInPlace is Retime for a bundle whose rows nobody else holds.
+func RetimeInPlace(b *schema.Bundle, move func(schema.Time) schema.Time) {
 	shift := func(times ...*schema.Time) {
 		for _, t := range times {
 			if *t != 0 {
@@ -18,19 +24,19 @@ func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle
 			}
 		}
 	}
-	shift(&out.Page.Time, &out.Page.End)
-	for _, w := range []*schema.Window{&out.History, &out.Reference, &out.Incident} {
+	shift(&b.Page.Time, &b.Page.End)
+	for _, w := range []*schema.Window{&b.History, &b.Reference, &b.Incident} {
 		shift(&w.Start, &w.End)
 	}
-	out.Topology.Nodes = slices.Clone(b.Topology.Nodes)
-	for i := range out.Topology.Nodes {
-		n := &out.Topology.Nodes[i]
+	b.Topology.Nodes = slices.Clone(b.Topology.Nodes)
+	for i := range b.Topology.Nodes {
+		n := &b.Topology.Nodes[i]
 		n.Instances = slices.Clone(n.Instances)
 		for j := range n.Instances {
 			shift(&n.Instances[j].Start, &n.Instances[j].End)
 		}
 	}
-	for _, table := range [][]schema.Series{out.Metrics, out.Exported} {
+	for _, table := range [][]schema.Series{b.Metrics, b.Exported} {
 		// Most series have the times of the one before them.
 		var before, after []schema.Time
 		for i := range table {
@@ -44,20 +50,19 @@ func Retime(b *schema.Bundle, move func(schema.Time) schema.Time) *schema.Bundle
 			s.Times = after
 		}
 	}
-	for i := range out.Traces {
-		shift(&out.Traces[i].Start)
+	for i := range b.Traces {
+		shift(&b.Traces[i].Start)
 	}
-	for i := range out.Logs {
-		shift(&out.Logs[i].Time)
+	for i := range b.Logs {
+		shift(&b.Logs[i].Time)
 	}
-	for i := range out.Alerts {
-		shift(&out.Alerts[i].Time, &out.Alerts[i].End)
+	for i := range b.Alerts {
+		shift(&b.Alerts[i].Time, &b.Alerts[i].End)
 	}
-	for i := range out.Events {
-		shift(&out.Events[i].Time, &out.Events[i].End)
+	for i := range b.Events {
+		shift(&b.Events[i].Time, &b.Events[i].End)
 	}
-	for i := range out.Objects {
-		shift(&out.Objects[i].Time, &out.Objects[i].End)
+	for i := range b.Objects {
+		shift(&b.Objects[i].Time, &b.Objects[i].End)
 	}
-	return out
 }

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -27,7 +26,9 @@ type selection struct {
 	entries []dataset.Entry
 	// marks parallels entries, and covers the telemetry and the truth of each.
 	marks []string
-	shard results.Shard
+	// truths is by id, and holds nil for a case that has none.
+	truths map[string]*schema.Truth
+	shard  results.Shard
 	// fingerprint is the same in every shard.
 	fingerprint results.Fingerprint
 }
@@ -155,10 +156,12 @@ func (c *chooser) playable(all []candidate) ([]candidate, error) {
 // take keeps those of a run's cases that belong to the shard, unless they are one already.
 func (s *selection) take(chosen []candidate, isShard bool) {
 	var marks []string
+	s.truths = map[string]*schema.Truth{}
 	for i, c := range chosen {
 		marks = append(marks, c.mark)
 		if isShard || i%max(1, s.shard.Count) == s.shard.Index {
 			s.entries, s.marks = append(s.entries, c.Entry), append(s.marks, c.mark)
+			s.truths[c.ID] = c.truth
 		}
 	}
 	if !isShard {
@@ -193,9 +196,8 @@ func (s *selection) candidates() ([]candidate, error) {
 
 // record returns what the results folder keeps of a case.
 func (s *selection) record(e dataset.Entry) (schema.CaseRecord, error) {
-	c, errCase := s.data.Case(e.ID)
-	truth, errTruth := s.data.Truth(e.ID)
-	return schema.CaseRecord{ID: e.ID, Digest: e.Digest, Page: c.Page, Topology: c.Topology, Truth: truth}, cmp.Or(errCase, errTruth)
+	c, err := s.data.Case(e.ID)
+	return schema.CaseRecord{ID: e.ID, Digest: e.Digest, Page: c.Page, Topology: c.Topology, Truth: s.truths[e.ID]}, err
 }
 
 func (s *selection) records(yield func(schema.CaseRecord, error) bool) {

@@ -55,7 +55,12 @@ func (s *frozenStage) scene(c schema.Condition, repeat int) (scene, error) {
 		return nil, err
 	}
 	d := disguise.Of(s.Digest, c, repeat)
-	scene.bundle, scene.shiftSeconds = d.Apply(scene.bundle), d.ShiftSeconds()
+	scene.shiftSeconds = d.ShiftSeconds()
+	if isOnlyScene := len(s.conditions) == 1 && s.repeats == 1; isOnlyScene {
+		d.ApplyInPlace(scene.bundle)
+	} else {
+		scene.bundle = d.Apply(scene.bundle)
+	}
 	return scene, nil
 }
 
@@ -74,19 +79,15 @@ func (s *frozenStage) under(c schema.Condition) func() (frozenScene, error) {
 }
 
 func (s *frozenStage) read() (frozenScene, error) {
-	truth, err := s.data.Truth(s.ID)
-	if err != nil {
-		return frozenScene{}, err
-	}
-	bundle, err := s.data.Bundle(s.ID, s.tables(truth)...)
-	return frozenScene{bundle: bundle, truth: truth, faultKinds: s.data.Info.FaultKinds, fixes: episode.NewFixTester(truth)}, err
+	bundle, err := s.data.Bundle(s.ID, s.tables()...)
+	return frozenScene{bundle: bundle, truth: s.truth, faultKinds: s.data.Info.FaultKinds, fixes: episode.NewFixTester(s.truth)}, err
 }
 
 // tables names those that the trials need, or none if they need all. Telling whether
 // noise took the evidence needs all.
-func (s *frozenStage) tables(truth *schema.Truth) []schema.Signal {
+func (s *frozenStage) tables() []schema.Signal {
 	degraded := slices.ContainsFunc(s.conditions, func(c schema.Condition) bool { return c != clean })
-	hasEvidence := truth != nil && len(truth.Evidence) > 0
+	hasEvidence := s.truth != nil && len(s.truth.Evidence) > 0
 	if !s.metricsOnly || degraded && hasEvidence {
 		return nil
 	}

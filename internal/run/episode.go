@@ -36,13 +36,7 @@ func (episodes) describe(a config.Agent, r *schema.AgentRecord) string {
 }
 
 func (m episodes) stage(c stagedCase) stage {
-	revive := func() (*episode.Case, error) {
-		truth, err := c.data.Truth(c.ID)
-		if err != nil {
-			return nil, err
-		}
-		return episode.Revive(truth)
-	}
+	revive := func() (*episode.Case, error) { return episode.Revive(c.truth) }
 	return liveStage{stagedCase: c, mode: m.name, running: sync.OnceValues(revive)}
 }
 

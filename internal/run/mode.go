@@ -36,7 +36,9 @@ type leftOut struct{ error }
 type stagedCase struct {
 	dataset.Entry
 	data       *dataset.Dataset
+	truth      *schema.Truth
 	conditions []schema.Condition
+	repeats    int
 	// metricsOnly is set if no agent reads another table.
 	metricsOnly bool
 }

@@ -25,7 +25,10 @@ type job struct {
 // The clean trials come last, so that an agent that remembers cannot carry what
 // it saw there into the degraded ones, which give the headline figures.
 func (p *plan) jobs(e dataset.Entry, wanted func(schema.TrialKey) bool) []job {
-	stage := p.mode.stage(stagedCase{Entry: e, data: p.cases.data, conditions: p.conditions, metricsOnly: p.players.metricsOnly()})
+	stage := p.mode.stage(stagedCase{
+		Entry: e, data: p.cases.data, truth: p.cases.truths[e.ID],
+		conditions: p.conditions, repeats: p.repeats, metricsOnly: p.players.metricsOnly(),
+	})
 	var jobs []job
 	for _, c := range slices.Backward(p.conditions) {
 		for repeat := range p.repeats {

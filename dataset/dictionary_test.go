@@ -8,7 +8,11 @@ import (
 // The packed group is the example in Parquet's Encodings.md: 0 to 7, three bits wide.
 func TestRunsAndPackedGroups(t *testing.T) {
 	decode := func(n int, page ...byte) (got string, err error) {
-		err = eachIndex(page, n, func(index, repeats int) { got += fmt.Sprintf("%dx%d ", repeats, index) })
+		err = eachIndex(page, n, func(indices []uint32, repeats int) {
+			for _, index := range indices {
+				got += fmt.Sprintf("%dx%d ", repeats, index)
+			}
+		})
 		return got, err
 	}
 	got, err := decode(307, 3, 0xd8, 0x04, 5, 3, 0b10001000, 0b11000110, 0b11111010)
