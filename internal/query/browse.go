@@ -21,14 +21,9 @@ func MatchingSeries(b *schema.Bundle, q schema.Query) []schema.Series {
 // KeyValues returns, for the rows that q matches, each key that they can be filtered
 // by and the set of its values.
 func KeyValues(b *schema.Bundle, q schema.Query) map[string]map[string]bool {
-	values, keys := map[string]map[string]bool{}, map[string]bool{}
+	values := map[string]map[string]bool{}
 	for f := range factsOf(b, q) {
-		clear(keys)
-		f.addKeys(keys)
-		for key, hasValue := range keys {
-			if !hasValue {
-				continue
-			}
+		for key := range f.keys {
 			if values[key] == nil {
 				values[key] = map[string]bool{}
 			}

@@ -29,7 +29,7 @@ func HasEvidence(b *schema.Bundle, e schema.Evidence) bool {
 					return false
 				}
 				f := r.ofSpan(tr, s, e.Node)
-				f.placed["status"], f.placed[keyKind] = s.Status, s.Kind
+				f.placed.status, f.placed.kind = s.Status, s.Kind
 				return fits(f) && spanWithin(tr, s, sel)
 			})
 		})

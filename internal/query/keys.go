@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rcabench/rcabench/internal/text"
 	"github.com/rcabench/rcabench/schema"
@@ -22,6 +23,8 @@ const (
 	keyEntry  = "entry"
 	keyCaller = "caller"
 	keyKind   = "kind"
+	// keyStatus is only for the selectors of evidence.
+	keyStatus = "status"
 )
 
 // commonKeys can stand in a query without "where".
@@ -41,12 +44,32 @@ const (
 type facts struct {
 	// own are the row's labels, attributes or details. A span also has those that
 	// follow from its place in its trace, and those of its request.
-	own, placed, request map[string]string
-	instance             schema.Instance
+	own, request map[string]string
+	placed       place
+	instance     schema.Instance
+}
+
+// A place holds the facts that a row has in fields of its own, or from its relatives.
+type place struct{ route, peer, caller, kind, status string }
+
+func (p place) get(key string) string {
+	switch key {
+	case schema.KeyRoute:
+		return p.route
+	case schema.KeyPeer:
+		return p.peer
+	case keyCaller:
+		return p.caller
+	case keyKind:
+		return p.kind
+	case keyStatus:
+		return p.status
+	}
+	return ""
 }
 
 func (f facts) get(key string) string {
-	if value := cmp.Or(f.own[key], f.placed[key], f.request[key]); value != "" {
+	if value := cmp.Or(f.own[key], f.placed.get(key), f.request[key]); value != "" {
 		return value
 	}
 	switch key {
@@ -62,15 +85,25 @@ func (f facts) get(key string) string {
 	return ""
 }
 
-// addKeys adds the keys that have a value to a set.
-func (f facts) addKeys(set map[string]bool) {
-	for _, m := range []map[string]string{f.own, f.placed, f.request} {
-		for key, value := range m {
-			set[key] = set[key] || value != ""
+// keys yields those that have a value, some more than once.
+func (f facts) keys(yield func(string) bool) {
+	for _, carried := range [...]map[string]string{f.own, f.request} {
+		for key, value := range carried {
+			if value != "" && !yield(key) {
+				return
+			}
 		}
 	}
-	for _, key := range []string{keyInstance, keyHost, schema.KeyVersion, schema.KeyZone, keyInstanceZone} {
-		set[key] = set[key] || f.get(key) != ""
+	workedOut := [...]struct{ key, value string }{
+		{schema.KeyRoute, f.placed.route}, {schema.KeyPeer, f.placed.peer},
+		{keyCaller, f.placed.caller}, {keyKind, f.placed.kind},
+		{keyInstance, f.instance.Name}, {keyHost, f.instance.Host}, {schema.KeyVersion, f.instance.Version},
+		{schema.KeyZone, f.instance.Zone}, {keyInstanceZone, f.instance.Zone},
+	}
+	for _, fact := range &workedOut {
+		if fact.value != "" && !yield(fact.key) {
+			return
+		}
 	}
 }
 
@@ -102,30 +135,39 @@ func (f facts) slice(keys []string) string {
 
 // A register finds the facts of a bundle's rows.
 type register struct {
-	instances map[[2]string]schema.Instance
+	// instances is by node and name. Most queries never ask for it.
+	instances func() map[[2]string]schema.Instance
 	decoded   map[schema.Pairs]map[string]string
 }
 
 func newRegister(t schema.Topology) register {
-	r := register{map[[2]string]schema.Instance{}, map[schema.Pairs]map[string]string{}}
-	hostZones := map[string]string{}
+	return register{
+		instances: sync.OnceValue(func() map[[2]string]schema.Instance { return instancesOf(t) }),
+		decoded:   map[schema.Pairs]map[string]string{},
+	}
+}
+
+func instancesOf(t schema.Topology) map[[2]string]schema.Instance {
+	hostZones, count := make(map[string]string, len(t.Nodes)), 0
 	for _, n := range t.Nodes {
 		hostZones[n.Name] = n.Zone
+		count += len(n.Instances) + 1
 	}
+	all := make(map[[2]string]schema.Instance, count)
 	for _, n := range t.Nodes {
 		if n.Zone != "" {
-			r.instances[[2]string{n.Name, ""}] = schema.Instance{Zone: n.Zone}
+			all[[2]string{n.Name, ""}] = schema.Instance{Zone: n.Zone}
 		}
 		for _, in := range n.Instances {
 			in.Zone = cmp.Or(in.Zone, hostZones[in.Host])
-			r.instances[[2]string{n.Name, in.Name}] = in
+			all[[2]string{n.Name, in.Name}] = in
 		}
 	}
-	return r
+	return all
 }
 
 func (r register) instance(node, name string) schema.Instance {
-	in := r.instances[[2]string{node, name}]
+	in := r.instances()[[2]string{node, name}]
 	in.Name = name
 	return in
 }
@@ -148,30 +190,30 @@ func (r register) ofLog(l *schema.Log) facts {
 }
 
 func (r register) ofEvent(e *schema.Event) facts {
-	return facts{own: r.decode(e.Details), placed: map[string]string{keyKind: e.Kind}, instance: r.instance(e.Node, e.Instance)}
+	return facts{own: r.decode(e.Details), placed: place{kind: e.Kind}, instance: r.instance(e.Node, e.Instance)}
 }
 
 func (r register) ofObject(o *schema.Object) facts {
-	return facts{own: r.decode(o.Fields), placed: map[string]string{keyKind: o.Kind}}
+	return facts{own: r.decode(o.Fields), placed: place{kind: o.Kind}}
 }
 
 // ofSpan sees a span from a node. The instance of a call to that node is the one
 // that served it.
 func (r register) ofSpan(tr tree, s *schema.Span, node string) facts {
 	f := facts{own: s.Attributes, request: tr.request, instance: r.instance(s.Node, s.Instance)}
-	f.placed = map[string]string{schema.KeyRoute: s.Name, schema.KeyPeer: s.Peer}
+	f.placed = place{route: s.Name, peer: s.Peer}
 	entered := tr.entrance(s)
 	if parent := tr.byID[entered.ParentID]; parent != nil {
-		f.placed[keyCaller] = parent.Node
+		f.placed.caller = parent.Node
 	}
 	switch {
 	case node != "" && s.Node != node:
-		f.placed[keyCaller], f.instance = s.Node, schema.Instance{}
+		f.placed.caller, f.instance = s.Node, schema.Instance{}
 		if served := tr.served(s); served != nil {
-			f.placed[schema.KeyRoute], f.instance = served.Name, r.instance(served.Node, served.Instance)
+			f.placed.route, f.instance = served.Name, r.instance(served.Node, served.Instance)
 		}
 	case entered != s:
-		f.placed[schema.KeyRoute] = entered.Name
+		f.placed.route = entered.Name
 	}
 	return f
 }
@@ -218,14 +260,16 @@ func factsOfRows[R any](rows []R, of func(*R) facts, keep func(*R) bool) iter.Se
 
 func onNode(q schema.Query, node string) bool { return q.Node == "" || node == q.Node }
 
-// keysOf lists the keys that some row has.
+// keysOf lists the keys that some row has a value for.
 func keysOf(rows iter.Seq[facts]) []string {
 	set := map[string]bool{}
 	for f := range rows {
-		f.addKeys(set)
+		for key := range f.keys {
+			set[key] = true
+		}
 	}
 	delete(set, schema.KeySampleRate)
-	return filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] })
+	return slices.Sorted(maps.Keys(set))
 }
 
 // keysLine offers the keys to a query that uses none yet.

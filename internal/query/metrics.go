@@ -69,7 +69,9 @@ func checkMetrics(b *schema.Bundle, q schema.Query) error {
 
 func matchSeries(b *schema.Bundle, q schema.Query) []trend {
 	r := newRegister(b.Topology)
-	return trends(b, q, func(s *schema.Series) bool { return seriesMatches(s, q) && r.ofSeries(s).match(q.Where) })
+	return trends(b, q, func(s *schema.Series) bool {
+		return seriesMatches(s, q) && (len(q.Where) == 0 || r.ofSeries(s).match(q.Where))
+	})
 }
 
 // trends describes the series that keep accepts, the most shifted first.

@@ -118,11 +118,35 @@ func firstTrends(b *schema.Bundle, near map[string]bool) []trend {
 // takes the last to begin before the page, whatever it shows.
 func firstTraces(b *schema.Bundle) []*trace {
 	if b.Format >= 2 {
-		traces := matchTraces(b, schema.Query{Node: b.Page.Node, End: b.Page.Time})
-		return traces[max(0, len(traces)-1):]
+		q := schema.Query{Node: b.Page.Node, End: b.Page.Time}
+		q.TraceID = lastToBegin(b, q)
+		return matchTraces(b, q)
 	}
 	traces := byInterest(matchTraces(b, schema.Query{Node: b.Page.Node}), b.Incident)
 	return traces[:min(len(traces), 3)]
+}
+
+// lastToBegin returns the id of the trace whose first span that matches is the latest.
+func lastToBegin(b *schema.Bundle, q schema.Query) (id string) {
+	var ids []string
+	began := map[string]schema.Time{}
+	for i := range b.Traces {
+		s := &b.Traces[i]
+		if !spanMatches(s, q) {
+			continue
+		}
+		at, known := began[s.TraceID]
+		if !known {
+			ids, at = append(ids, s.TraceID), s.Start
+		}
+		began[s.TraceID] = min(at, s.Start)
+	}
+	for _, next := range ids {
+		if id == "" || began[next] >= began[id] {
+			id = next
+		}
+	}
+	return id
 }
 
 // nearestAlerts keeps the page and the alerts nearest to it in time, in order.
