@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -102,6 +103,27 @@ func textOf(field any) string {
 		return noPairs
 	}
 	return pairs.String()
+}
+
+// objectTexts remembers the text of the maps that it has lately seen, by their address,
+// since many spans share one.
+type objectTexts map[uintptr]string
+
+const maxObjectTexts = 1 << 14
+
+func (seen objectTexts) textOf(field any) string {
+	m, isMap := field.(*map[string]string)
+	if !isMap {
+		return textOf(field)
+	}
+	address := reflect.ValueOf(*m).Pointer()
+	if seen[address] == "" {
+		if len(seen) == maxObjectTexts {
+			clear(seen)
+		}
+		seen[address] = textOf(field)
+	}
+	return seen[address]
 }
 
 // A textSetter fills fields of textKind. It decodes each JSON object once, so rows

@@ -59,7 +59,7 @@ func guessMeanings(metrics []schema.Series) {
 
 func digest(b *schema.Bundle) string {
 	sum := sha256.New()
-	h := hasher{bufio.NewWriter(sum)}
+	h := hasher{bufio.NewWriter(sum), objectTexts{}}
 	// Only a setting that is no bool, number or string fails to encode, and Add
 	// refuses that.
 	head, _ := json.Marshal(b.Case)
@@ -73,7 +73,10 @@ func digest(b *schema.Bundle) string {
 }
 
 // A hasher feeds a hash, which takes every write.
-type hasher struct{ w *bufio.Writer }
+type hasher struct {
+	w       *bufio.Writer
+	objects objectTexts
+}
 
 func (h hasher) table(table schema.Table, t *schema.Telemetry) {
 	rows := table.Len(t)
@@ -82,7 +85,7 @@ func (h hasher) table(table schema.Table, t *schema.Telemetry) {
 		for _, c := range table.Columns {
 			field := c.Field(t, row)
 			if kindOf(field) == textKind {
-				h.text(textOf(field))
+				h.text(h.objects.textOf(field))
 			} else {
 				h.number(uint64(*integerOf(field)))
 			}

@@ -9,6 +9,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -79,7 +82,7 @@ func writeTable(table schema.Table, format int, t *schema.Telemetry) ([]byte, er
 	var (
 		out     bytes.Buffer
 		columns = columnsOf(table)
-		values  = columnWriter{cell: cell}
+		values  = columnWriter{cell: cell, objects: objectTexts{}}
 	)
 	w := file.NewParquetWriter(&out, parquetSchema(columns), encodings(columns, format))
 	for first := 0; first < total; first += perGroup {
@@ -163,10 +166,11 @@ func cellsOf(table schema.Table, t *schema.Telemetry) (rows int, cell func(c *co
 
 // A columnWriter holds the buffers that the columns of a file share.
 type columnWriter struct {
-	cell  func(c *column, row int) any
-	texts []parquet.ByteArray
-	arena []byte
-	size  int
+	cell    func(c *column, row int) any
+	texts   []parquet.ByteArray
+	arena   []byte
+	size    int
+	objects objectTexts
 }
 
 // write encodes n rows of a column, from row first on.
@@ -184,10 +188,10 @@ func (w *columnWriter) write(chunk file.ColumnChunkWriter, c *column, first, n i
 		w.size += 8 * n
 		_, err = chunk.WriteBatch(values, nil, nil)
 	case *file.ByteArrayColumnChunkWriter:
-		if err := w.gatherTexts(c, first, n); err != nil {
-			return err
+		if c.Distinct {
+			return w.writeDistinct(chunk, c, first, n)
 		}
-		_, err = chunk.WriteBatch(w.texts, nil, nil)
+		return w.writeShared(chunk, c, first, n)
 	}
 	return err
 }
@@ -211,35 +215,62 @@ func (w *columnWriter) gatherIntegers(c *column, first, n int) (values []int64, 
 	return values, present
 }
 
-// gatherTexts fills w.texts, and keeps the file within what the reader accepts.
-func (w *columnWriter) gatherTexts(c *column, first, n int) error {
+func (w *columnWriter) writeDistinct(to *file.ByteArrayColumnChunkWriter, c *column, first, n int) error {
 	w.texts, w.arena = slices.Grow(w.texts[:0], n)[:n], w.arena[:0]
-	var (
-		lastField any
-		lastText  string
-	)
+	for i := range n {
+		text := textOf(w.cell(c, first+i))
+		if err := w.admit(text); err != nil {
+			return err
+		}
+		w.arena = append(w.arena, text...)
+		w.texts[i] = w.arena[len(w.arena)-len(text):]
+	}
+	_, err := to.WriteBatch(w.texts, nil, nil)
+	return err
+}
+
+// writeShared gives Arrow each text once, and an index for each row. It would otherwise
+// look up the text of every point of a series.
+func (w *columnWriter) writeShared(to *file.ByteArrayColumnChunkWriter, c *column, first, n int) error {
+	dictionary := array.NewStringBuilder(memory.DefaultAllocator)
+	indices, indexOf := make([]int32, n), map[string]int32{}
+	var lastField any
 	for i := range n {
 		// All the points of a series have the very same field.
-		field, text := w.cell(c, first+i), lastText
-		if field != lastField {
-			text = textOf(field)
+		field := w.cell(c, first+i)
+		if field == lastField {
+			indices[i] = indices[i-1]
+			continue
 		}
-		repeated := i > 0 && text == lastText
-		lastField, lastText = field, text
-		if c.Distinct || !repeated {
-			w.size += len(text) + 8
+		text := w.objects.textOf(field)
+		index, known := indexOf[text]
+		if !known {
+			if err := w.admit(text); err != nil {
+				return err
+			}
+			index = int32(len(indexOf))
+			indexOf[text] = index
+			dictionary.Append(text)
 		}
-		switch {
-		case w.size > maxBytes-maxBytes/16:
-			return errTooLarge
-		case repeated:
-			w.texts[i] = w.texts[i-1]
-		case !utf8.ValidString(text):
-			return fmt.Errorf("%.80q is not UTF-8", text)
-		default:
-			w.arena = append(w.arena, text...)
-			w.texts[i] = w.arena[len(w.arena)-len(text):]
-		}
+		lastField, indices[i] = field, index
+	}
+	encoder := to.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error })
+	if err := encoder.PutDictionary(dictionary.NewArray()); err != nil {
+		return err
+	}
+	rows := array.NewInt32Builder(memory.DefaultAllocator)
+	rows.AppendValues(indices, nil)
+	return to.WriteDictIndices(rows.NewArray(), nil, nil)
+}
+
+// admit keeps the file within what the reader accepts.
+func (w *columnWriter) admit(text string) error {
+	w.size += len(text) + 8
+	if w.size > maxBytes-maxBytes/16 {
+		return errTooLarge
+	}
+	if !utf8.ValidString(text) {
+		return fmt.Errorf("%.80q is not UTF-8", text)
 	}
 	return nil
 }

@@ -65,8 +65,10 @@ func compareSpans(a, b *Span) int {
 func compareLabels(a, b map[string]string) int { return slices.Compare(flatten(a), flatten(b)) }
 
 func flatten(labels map[string]string) []string {
-	var flat []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
+	keys := slices.AppendSeq(make([]string, 0, len(labels)), maps.Keys(labels))
+	slices.Sort(keys)
+	flat := make([]string, 0, 2*len(keys))
+	for _, key := range keys {
 		flat = append(flat, key, labels[key])
 	}
 	return flat

@@ -66,7 +66,7 @@ generated suite. Running the same command again resumes it.`,
 		}
 		// A case leaves much garbage on a small heap, so the collector would run all the
 		// time. This untouched block spaces it out without multiplying a large heap, as GOGC would.
-		ballast := make([]byte, 64<<20)
+		ballast := make([]byte, 24<<20)
 		defer runtime.KeepAlive(ballast)
 		if len(terms.baseline) > 0 {
 			return runAgainstBaseline(cmd, o, terms)

@@ -52,7 +52,6 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	out.section(fmt.Sprintf("Nodes (%d)", len(nodes)), topology, budget)
 
 	coarse := firstTrends(b, near)
-	obs.Metrics, _ = sampleSeries(b, coarse, firstSeries, firstPoints)
 	out.section("Request metrics near the page", each(coarse, func(t trend) string {
 		if t.steady() {
 			return t.rows.Node + " " + t.String() + ", steady"
@@ -61,7 +60,6 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	}), sized(b, 2800, 2200))
 
 	traces := firstTraces(b)
-	obs.Traces, _ = sampleTraces(traces, b.Incident, firstSpans)
 	for _, t := range traces {
 		lines := drawTrace(t, 850, false)
 		if b.Format >= 2 {
@@ -72,7 +70,6 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 
 	logs := groupLogs(b, schema.Query{}, func(l *schema.Log) bool { return near[l.Node] })
 	logs = slices.DeleteFunc(logs, func(g logGroup) bool { return g.usual == len(g.lines) })
-	obs.Logs, _ = sampleLogs(logs, firstLogs, maxMessage)
 	if c := compare(b, schema.Query{}); len(logs) > 0 {
 		lines := each(logs, func(g logGroup) string { return g.head(c, true) + ": " + logline.Excerpt(g.latest().Message, "") })
 		out.section("Logs near the page", append([]string{c.String()}, lines...), sized(b, 2100, 1400))
@@ -81,6 +78,9 @@ func Observe(b *schema.Bundle, mode schema.ObservationMode, faultKinds []string,
 	if obs.Mode == schema.Full {
 		obs.Telemetry, obs.Settings = b.Telemetry, b.Settings
 	} else {
+		obs.Metrics, _ = sampleSeries(b, coarse, firstSeries, firstPoints)
+		obs.Traces, _ = sampleTraces(traces, b.Incident, firstSpans)
+		obs.Logs, _ = sampleLogs(logs, firstLogs, maxMessage)
 		out.section("Queries", offer(b, maxRounds), 2*maxLine)
 	}
 	out.section("Fault kinds", packed("", faultKinds), 4000)

@@ -178,6 +178,12 @@ func (s *schedule) record(j job, t schema.Trial) error {
 	if err := s.folder.Append(t); err != nil {
 		return err
 	}
+	// Waiting for the disk takes longer than playing a free trial again.
+	if j.player.Paid() {
+		if err := s.folder.Sync(); err != nil {
+			return err
+		}
+	}
 	firstOfItsKind := s.ledger.add(t)
 	facts := []any{"agent", t.Agent, "case", j.caseID, "noise", t.NoiseLevel, "missing", t.MissingRatio, "repeat", t.Repeat, "status", t.Status, "seconds", t.Seconds}
 	if t.Status == schema.Answered {

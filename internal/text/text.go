@@ -46,8 +46,10 @@ func Block(s string) string { return logCommand.ReplaceAllString(escape(s, "\n\t
 
 func escape(s, keep string) string {
 	var b strings.Builder
+	b.Grow(len(s))
 	for _, c := range s {
-		if (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) && !strings.ContainsRune(keep, c) {
+		isControl := unicode.IsControl(c) || c > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, c)
+		if isControl && !strings.ContainsRune(keep, c) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
 		} else {
 			b.WriteRune(c)

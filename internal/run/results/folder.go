@@ -147,8 +147,8 @@ func (f *Folder) writeCases(cases iter.Seq2[schema.CaseRecord, error]) error {
 	})
 }
 
-// Append returns once the trial is on disk. If it fails, the file is as it was.
-// It is safe for concurrent use.
+// Append records a trial, which then outlasts the program. If it fails, the file is as it
+// was. It is safe for concurrent use.
 func (f *Folder) Append(t schema.Trial) error {
 	line, err := encodeTrial(t)
 	if err != nil {
@@ -164,9 +164,13 @@ func (f *Folder) Append(t schema.Trial) error {
 		err = errors.Join(err, f.trials.Truncate(f.size))
 	}
 	f.mu.Unlock()
-	if err == nil {
-		err = f.trials.Sync()
-	}
+	return recordingError(err)
+}
+
+// Sync returns once the trials so far would outlast a loss of power too.
+func (f *Folder) Sync() error { return recordingError(f.trials.Sync()) }
+
+func recordingError(err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot record a trial: %w", err)
 	}
@@ -177,7 +181,7 @@ func (f *Folder) Append(t schema.Trial) error {
 func (f *Folder) Close() error {
 	var err error
 	if f.trials != nil {
-		err = f.trials.Close()
+		err = errors.Join(f.Sync(), f.trials.Close())
 	}
 	if f.grades != nil {
 		err = errors.Join(err, f.grades.Close())
