@@ -40,7 +40,8 @@ func (a *attempt) run() (*scenario.Incident, error) {
 	if err := a.awaitPage(); err != nil {
 		return nil, err
 	}
-	end := max(a.faulty.Now()+a.d.Seconds(135, 210), a.lastsUntil-10*sim.Second)
+	_, overlapEnds := a.overlap()
+	end := max(a.faulty.Now()+a.d.Seconds(135, 210), overlapEnds-10*sim.Second)
 	a.advance(a.faulty, sim.FrameTime(sim.FramesUntil(end)))
 	mon := a.monitor()
 	bundle := a.freeze(mon)
@@ -115,7 +116,8 @@ func (a *attempt) candidateRules() []*pageRule {
 // awaitPage runs until the paged objective's rule starts to fire.
 func (a *attempt) awaitPage() error {
 	earliest := sim.FramesUntil(a.fork.Now() + 40*sim.Second)
-	for a.faulty.Now() < min(a.onset+patience, a.undisturbedUntil()-2*sim.ScrapeInterval) {
+	overlapStarts, _ := a.overlap()
+	for a.faulty.Now() < min(a.onset+patience, overlapStarts-2*sim.ScrapeInterval) {
 		a.advance(a.faulty, sim.FrameTime(len(a.faulty.Frames())))
 		for _, r := range a.candidateRules() {
 			firings := r.Firings(a.faulty.Frames())
@@ -137,14 +139,14 @@ func (a *attempt) awaitPage() error {
 	return rejection("the page did not fire")
 }
 
-// undisturbedUntil is when a rival starts to harm the paged objective too, if one ever does.
-func (a *attempt) undisturbedUntil() int64 {
+// overlap is when a rival harms the paged objective too. It is empty if none ever does.
+func (a *attempt) overlap() (start, end int64) {
 	for _, t := range a.troubles {
 		if t.sort == sortOverlapping {
-			return t.start
+			return t.start, t.end
 		}
 	}
-	return math.MaxInt64
+	return math.MaxInt64, 0
 }
 
 func (a *attempt) pagedAt() int64 { return sim.FrameTime(a.firing.From) }

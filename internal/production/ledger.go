@@ -124,6 +124,9 @@ const (
 // longestRollout is the most seconds from the first pod to the last.
 const longestRollout = 200
 
+// rolloutEnds is how long after its start any rollout is done, the last pod's start included.
+const rolloutEnds = (longestRollout + 20) * sim.Second
+
 // release rolls out a new version, or starts it on one pod.
 func (l *ledger) release(about subject, at int64, how rollout) *change {
 	kind := schema.EventDeployment
@@ -166,9 +169,8 @@ func (l *ledger) mayRelease(node int32, at int64, isCanary bool) bool {
 	if len(n.Releases) == 0 || len(n.Releases) >= sim.MaxReleases || isCanary && n.Count-n.Spare < 2 {
 		return false
 	}
-	const apart = (longestRollout + 20) * sim.Second
 	return !slices.ContainsFunc(n.Releases[1:], func(r sim.Release) bool {
-		return r.At-apart < at && at < max(r.At, r.Until)+apart || r.Canary && r.At < at || isCanary && at < r.At
+		return r.At-rolloutEnds < at && at < max(r.At, r.Until)+rolloutEnds || r.Canary && r.At < at || isCanary && at < r.At
 	})
 }
 

@@ -2,7 +2,9 @@ package production
 
 import (
 	"slices"
+	"time"
 
+	"github.com/rcabench/rcabench/internal/ruleout"
 	"github.com/rcabench/rcabench/internal/scenario"
 	"github.com/rcabench/rcabench/internal/sim"
 	"github.com/rcabench/rcabench/schema"
@@ -155,7 +157,7 @@ func (p *plan) earlyLure(t *trouble, about subject) *change {
 }
 
 // settled is how long before a trouble a rollout must start for its time to clear it.
-const settled = (longestRollout+20)*sim.Second + 4*sim.Minute
+const settled = rolloutEnds + int64(ruleout.LongBefore/time.Microsecond)
 
 // isClearable reports whether the time alone could clear a whole change to a node. On the
 // nodes of a trouble, that takes some distance from its start and from its own change.

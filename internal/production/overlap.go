@@ -1,6 +1,7 @@
 package production
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rcabench/rcabench/internal/scenario"
@@ -91,7 +92,7 @@ func (p *plan) sizedBy(layer sim.Change) *trouble {
 
 // sized gives a trouble's layer the value that takes the paged rule so far to its threshold.
 func (p *plan) sized(t *trouble, layer sim.Change, r *pageRule) sim.Change {
-	harm := t.size * max(r.Threshold-r.usual, r.usual-r.Threshold)
+	harm := t.size * math.Abs(r.Threshold-r.usual)
 	if r.symptom != scenario.FeltAsLatency {
 		calls := p.page.needed.made(p.m, t.struck...)
 		layer.Value = layer.Param.Scale(min(harm/calls/p.shareThatMeets(t, layer), 1))

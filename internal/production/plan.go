@@ -21,8 +21,6 @@ type plan struct {
 	page objective
 	// onset is when the cause is meant to be felt. The reference window ends at calm.
 	onset, calm int64
-	// lastsUntil is when a rival that harms the paged objective too has ended, if there is one.
-	lastsUntil int64
 	// troubles starts with the causes.
 	troubles []*trouble
 	// lures are the innocent changes that were made to look guilty.

@@ -39,12 +39,15 @@ func (p *plan) opSite(op int32) scenario.Site {
 func (p *plan) sendersTo(k *scenario.Kind, site scenario.Site) []sender {
 	var all []sender
 	for joint := range int32(len(p.m.Ops)) {
+		if !p.reaches(joint, site) {
+			continue
+		}
 		ops := []int32{joint}
 		if k.Sender == scenario.SentBefore {
 			ops = p.doneBefore(joint, site)
 		}
 		for _, op := range ops {
-			if p.reaches(joint, site) && p.maySend(k, p.m.Ops[op].Node, site) {
+			if p.maySend(k, p.m.Ops[op].Node, site) {
 				all = append(all, sender{Site: p.opSite(op), joint: joint})
 			}
 		}

@@ -62,7 +62,9 @@ type trouble struct {
 	sort string
 	// start is when it is meant to be felt, and lit when its first change is made.
 	start, lit int64
-	parts      []part
+	// end is when it is undone, if it is a rival that harms the paged objective too.
+	end   int64
+	parts []part
 	// size, if set, is how far alone it takes the paged rule, where 1 is to its threshold.
 	size float64
 	// slice is the requests that it harms.
@@ -185,7 +187,7 @@ func (p *plan) addPart(t *trouble, node int32, changes []scenario.Change, vias [
 	switch {
 	case t.sort == sortOverlapping:
 		undone = at + p.d.Seconds(110, 150)
-		p.lastsUntil = undone
+		t.end = undone
 	case t.kind.Undone.Given() && made.change != nil:
 		undone = at + int64(t.kind.Undone.Draw(p.d))*sim.Second
 	}

@@ -45,11 +45,13 @@ func blameOf(requests []request) map[string]float64 {
 	inHarmed, inOthers := map[string]float64{}, map[string]float64{}
 	var harmed, others float64
 	for _, r := range requests {
-		in, all := inOthers, &others
+		in := inOthers
 		if r.harmed {
-			in, all = inHarmed, &harmed
+			in = inHarmed
+			harmed += r.weight
+		} else {
+			others += r.weight
 		}
-		*all += r.weight
 		for node := range r.involved {
 			in[node] += r.weight
 		}

@@ -8,12 +8,13 @@ import (
 	"github.com/rcabench/rcabench/schema"
 )
 
-// The margins of the tests of a change.
+// LongBefore is how long before the onset a change that nothing followed is cleared.
+const LongBefore = 4 * time.Minute
+
+// The other margins of the tests of a change.
 const (
 	// A change came too late if it came this long after the onset.
 	tooLate = 45 * time.Second
-	// One that was done this long before the onset needs something to have followed it.
-	longBefore = 4 * time.Minute
 	// Requests must have been harmed this long before a change for their traces to clear it.
 	headStart = 15 * time.Second
 	// An undoing has taken effect after undoTakes, and must then be watched for watchedFor.
@@ -46,7 +47,7 @@ func (j *Judge) Change(id string) Verdict {
 		return v
 	}
 	done := cmp.Or(e.End, e.Time)
-	if done < j.Onset().Add(-longBefore) && !j.followed(e) {
+	if done < j.Onset().Add(-LongBefore) && !j.followed(e) {
 		return verdict(NothingFollowed, "it was in effect for %s before the trouble, and nothing began to run out with it",
 			between(done, j.Onset()))
 	}

@@ -19,15 +19,21 @@ func (j *Judge) findSenders() {
 			continue
 		}
 		for _, e := range j.b.Events {
-			if with, without := j.sides(e, victim); !j.harms(e.Node) && decides(with, without) {
+			if j.harms(e.Node) {
+				continue
+			}
+			if with, without := j.sides(e, victim); decides(with, without) {
 				j.implicated[e.ID] = true
 				j.addSender(e.Node, victim, e.ID, with, without)
 			}
 		}
 		for _, n := range j.b.Topology.Nodes {
+			if j.harms(n.Name) {
+				continue
+			}
 			for _, pod := range n.Instances {
 				servedByIt := func(s *span) bool { return s.Instance == pod.Name }
-				if with, without := j.split(n.Name, victim, j.since, servedByIt); !j.harms(n.Name) && decides(with, without) {
+				if with, without := j.split(n.Name, victim, j.since, servedByIt); decides(with, without) {
 					j.addSender(n.Name, victim, pod.Name, with, without)
 				}
 			}
