@@ -71,11 +71,13 @@ class Prompt(BaseAgentAdapter):
     def diagnose(self, observation):
         return DiagnosisResult(no_fault=True)
 PY
-  trials() { median play 0 production --adapter "$work/prompt.py" --concurrency 1 "$@" | cut -d' ' -f1; }
-  local few all repeated
-  few=$(trials --limit 4) all=$(trials) repeated=$(trials --repeats 6)
-  echo "a Python trial on a production case, on one core: $(ratio "($all - $few) * 1000" 20) ms with reading the case," \
-    "and $(ratio "($repeated - $all) * 1000" 120) ms for each further one"
+  trials() { median play "$1" production --adapter "$work/prompt.py" --concurrency 1 "${@:2}" | cut -d' ' -f1; }
+  local cores few all repeated
+  for cores in 0,1 0; do
+    few=$(trials $cores --limit 4) all=$(trials $cores) repeated=$(trials $cores --repeats 6)
+    echo "a Python trial on a production case, on cores $cores: $(ratio "($all - $few) * 1000" 20) ms with reading the case," \
+      "and $(ratio "($repeated - $all) * 1000" 120) ms for each further one"
+  done
 }
 
 # A production case against a classic one, each in its suite's usual mix and on one core.
