@@ -3,8 +3,6 @@ package dataset
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"math"
 
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -49,16 +47,15 @@ func eachBatch[T any](
 	}
 	for c.pages.Next() {
 		page := c.pages.Page()
-		_, isData := page.(*file.DataPageV1)
 		_, isDictionary := page.(*file.DictionaryPage)
 		rows := int(page.NumValues())
 		switch {
-		case isDictionary && rows > len(page.Data()):
-			err = errors.New("has a dictionary that is cut short")
+		case isDictionary && rows > c.n:
+			err = errors.New("has a dictionary of more values than rows")
 		case isDictionary:
 			dictionary, err = read(page.Data(), rows)
-		case !isData || parquet.Encoding(page.Encoding()) != parquet.Encodings.RLEDict:
-			err = fmt.Errorf("has a page of type %s in the encoding %s", page.Type(), page.Encoding())
+		case !isDataPage(page, parquet.Encodings.RLEDict):
+			err = wrongPage(page)
 		case rows > c.n-got:
 			return got + rows, nil
 		default:
@@ -74,7 +71,7 @@ func eachBatch[T any](
 // texts reads a dictionary whose texts each follow their length, and decodes them.
 func texts[T any](decode func(string) (T, error)) dictionaryReader[T] {
 	return func(data []byte, n int) ([]T, error) {
-		page, values := string(data), make([]T, 0, min(n, groupPoints))
+		page, values := string(data), make([]T, 0, n)
 		for range n {
 			end := 4 + int(binary.LittleEndian.Uint32([]byte(page[:4])))
 			value, err := decode(page[4:end])
@@ -88,22 +85,6 @@ func texts[T any](decode func(string) (T, error)) dictionaryReader[T] {
 }
 
 func asText(text string) (string, error) { return text, nil }
-
-func integers[T ~int64](page []byte, _ int) ([]T, error) {
-	values := make([]T, len(page)/8)
-	for i := range values {
-		values[i] = T(binary.LittleEndian.Uint64(page[8*i:]))
-	}
-	return values, nil
-}
-
-func reals(page []byte, _ int) ([]float64, error) {
-	values := make([]float64, len(page)/8)
-	for i := range values {
-		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(page[8*i:]))
-	}
-	return values, nil
-}
 
 var errBadRun = errors.New("has a malformed run")
 

@@ -107,6 +107,15 @@ func (c chunk) readWith(group *metadata.RowGroupMetaData, read func(chunk) (int,
 	return err
 }
 
+func isDataPage(page file.Page, in parquet.Encoding) bool {
+	_, isData := page.(*file.DataPageV1)
+	return isData && parquet.Encoding(page.Encoding()) == in
+}
+
+func wrongPage(page file.Page) error {
+	return fmt.Errorf("has a page of type %s in the encoding %s", page.Type(), page.Encoding())
+}
+
 type pageBytes struct{ *bytes.Buffer }
 
 func (p pageBytes) Discard(n int) (int, error) { return len(p.Next(n)), nil }

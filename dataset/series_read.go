@@ -1,10 +1,11 @@
 package dataset
 
 import (
-	"errors"
+	"encoding/binary"
+	"math"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/apache/arrow/go/v17/parquet"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -15,8 +16,7 @@ type seriesReader struct {
 	times  []schema.Time
 	values []float64
 	// runs holds those of each text column, by its place in the file.
-	runs   [][]run
-	stamps [1024]int64
+	runs [][]run
 }
 
 // A run is a column's text from a row on, until the next run starts.
@@ -68,15 +68,13 @@ func (r *seriesReader) bounds() []int {
 }
 
 func (r *seriesReader) read(c chunk) (int, error) {
-	switch {
-	case c.kind == textKind:
+	switch c.kind {
+	case textKind:
 		return eachRun(c, texts(asText), func(text string, start, _ int) { r.addRun(c.index, run{start, text}) })
-	case !c.hasDictionary:
-		return r.readPlain(c)
-	case c.kind == timeKind:
-		return fillValues(c, integers[schema.Time], r.times)
+	case timeKind:
+		return fillNumbers(c, plainTimes, r.times)
 	}
-	return fillValues(c, reals, r.values)
+	return fillNumbers(c, plainReals, r.values)
 }
 
 func (r *seriesReader) addRun(column int, next run) {
@@ -85,29 +83,40 @@ func (r *seriesReader) addRun(column int, next run) {
 	}
 }
 
-// readPlain reads the times or values of format 1.
-func (r *seriesReader) readPlain(c chunk) (got int, _ error) {
-	values := c.values()
-	for got < c.n {
-		read, err := r.readBatch(values, c.first+got, int64(min(c.n-got, len(r.stamps))))
-		if read == 0 || err != nil {
-			return got, errors.Join(err, values.Err())
+// fillNumbers puts those of a chunk in their places among the file's. Format 1 has no
+// dictionary for them.
+func fillNumbers[T any](c chunk, decode func(into []T, page []byte), all []T) (got int, _ error) {
+	if c.hasDictionary {
+		read := func(page []byte, n int) ([]T, error) {
+			dictionary := make([]T, n)
+			decode(dictionary, page)
+			return dictionary, nil
 		}
-		got += int(read)
+		return fillValues(c, read, all)
 	}
-	return got, values.Err()
+	for c.pages.Next() {
+		page := c.pages.Page()
+		rows := int(page.NumValues())
+		if !isDataPage(page, parquet.Encodings.Plain) {
+			return got, wrongPage(page)
+		}
+		if rows > c.n-got {
+			return got + rows, nil
+		}
+		decode(all[c.first+got:][:rows], page.Data())
+		got += rows
+	}
+	return got, c.pages.Err()
 }
 
-// readBatch decodes up to n numbers of a column, from row on.
-func (r *seriesReader) readBatch(from file.ColumnChunkReader, row int, n int64) (got int64, err error) {
-	switch from := from.(type) {
-	case *file.Int64ColumnChunkReader:
-		got, _, err = from.ReadBatch(n, r.stamps[:n], nil, nil)
-		for i, stamp := range r.stamps[:got] {
-			r.times[row+i] = schema.Time(stamp)
-		}
-	case *file.Float64ColumnChunkReader:
-		got, _, err = from.ReadBatch(n, r.values[row:][:n], nil, nil)
+func plainTimes(into []schema.Time, page []byte) {
+	for i := range into {
+		into[i] = schema.Time(binary.LittleEndian.Uint64(page[8*i:]))
 	}
-	return got, err
+}
+
+func plainReals(into []float64, page []byte) {
+	for i := range into {
+		into[i] = math.Float64frombits(binary.LittleEndian.Uint64(page[8*i:]))
+	}
 }

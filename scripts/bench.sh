@@ -40,15 +40,18 @@ engine() {
   echo "SimPy: $theirs calls/s; the engine is $(ratio "$ours" "$theirs") times as fast"
 }
 
+# A shared machine's speed drifts, so the two are timed in turn and each pair gives a ratio.
 baro() {
   suite usual
-  read -r ours _ < <(median play 0 usual --adapter baro)
-  echo "baro: $ours s, accuracy $(awk '$1 == "baro" {print $2; exit}' "$work/out")"
-  script() { taskset -c 0 python3 scripts/baro_pandas.py "$work/usual" "$@" | awk '{print $2, $1}'; }
-  for way in "" --by-hand; do
-    read -r theirs accuracy < <(median script $way)
-    echo "pandas ${way:-with scikit-learn}: $theirs s, accuracy $accuracy; baro is $(ratio "$theirs" "$ours") times as fast"
-  done
+  pair() {
+    local ours theirs accuracy
+    read -r ours _ < <(median play 0 usual --adapter baro)
+    read -r accuracy theirs < <(taskset -c 0 python3 scripts/baro_pandas.py "$work/usual" "$@")
+    echo "$(ratio "$theirs" "$ours") times as fast as pandas ${1:-with scikit-learn}: $ours s against $theirs s," \
+      "accuracy $(awk '$1 == "baro" {print $2; exit}' "$work/out") against $accuracy"
+  }
+  echo "baro is $(median pair)"
+  echo "baro is $(median pair --by-hand)"
 }
 
 cores() {
