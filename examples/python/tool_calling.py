@@ -19,6 +19,7 @@ often not the one that alerted. Each turn you may call query up to four times, w
 round. End by calling answer."""
 
 TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
 
 
 def tool(name: str, description: str, required: str, **properties: Any) -> Any:
@@ -42,7 +43,10 @@ ANSWER = tool(
     root_cause_node=TEXT,
     no_fault={"type": "boolean"},
     fault_kind=TEXT,
-    reasoning={"type": "array", "items": TEXT, "description": "A step for each node on the path."},
+    change={**TEXT, "description": "The id of the listed change that set it off, or none."},
+    other_causes={**TEXTS, "description": "Further nodes that are causes too."},
+    other_changes={**TEXTS, "description": "For each of other_causes, its change's id, or none."},
+    reasoning={**TEXTS, "description": "A step for each node on the path."},
     confidence={"type": "number"},
 )
 
@@ -72,6 +76,9 @@ class ToolCalling(BaseAgentAdapter):
                         confidence=args.get("confidence"),
                         no_fault=args.get("no_fault") is True,
                         fault_kind=args.get("fault_kind"),
+                        change=args.get("change"),
+                        other_causes=args.get("other_causes", []),
+                        other_changes=args.get("other_changes", []),
                         transcript=messages,
                     )
 

@@ -22,7 +22,8 @@ The root cause is the node where the trouble began, which is often not the one t
 
 ## Your answer
 End with one JSON object. Give root_cause_node (a node's name) or, if no fault is behind the page, no_fault (true).
-You may add change (the id of the listed change that set it off), fault_kind, other_causes (a list of nodes), confidence (0 to 1), reasoning_chain (the path from the cause to the page: a list of objects with node and text) and edges (how the trouble spread: a list of objects with from, the cause, and to, its effect).
+Give change (the id of the listed change that set it off) if one did, and other_causes (a list of objects with node and change) if there are more.
+You may add fault_kind, confidence (0 to 1), reasoning_chain (the path from the cause to the page: a list of objects with node and text) and edges (how the trouble spread: a list of objects with from, the cause, and to, its effect).
 `
 
 // A printing command gets the whole task as text, and prints its answer.

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,5 +43,17 @@ func TestACommandIsNotOfferedSupplements(t *testing.T) {
 	got := printing{}.instructions(schema.Diagnose, Investigation{Observation: schema.Observation{Text: seen}})
 	if !strings.Contains(got, "slow\n\n## Queries\nYou have 2 rounds.\n\n## APIs\nLoki\n") {
 		t.Errorf("got %s", got)
+	}
+}
+
+// A case with two causes is solved only with both of their changes.
+func TestACommandIsToldHowToNameTheChangeOfEachCause(t *testing.T) {
+	task := printing{}.instructions(schema.Diagnose, Investigation{})
+	if !strings.Contains(task, "other_causes (a list of objects with node and change)") {
+		t.Errorf("the task is %s", task)
+	}
+	got, err := lastAnswer(`{"root_cause_node": "cart", "change": "chg-1", "other_causes": [{"node": "tax", "change": "chg-2"}]}`)
+	if err != nil || got.Change != "chg-1" || !slices.Equal(got.OtherChanges, []string{"chg-2"}) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -117,7 +118,8 @@ func TestTheToolCallingExample(t *testing.T) {
 			to("c", "query", `{"signal": "metrics", "node": "cart"}`),
 		}
 		if len(request.Tools) == 1 {
-			calls = []call{to("d", "answer", `{"root_cause_node": "payment-db", "reasoning": ["payment waits"]}`)}
+			calls = []call{to("d", "answer", `{"root_cause_node": "payment-db", "reasoning": ["payment waits"],
+				"change": "chg-1", "other_causes": ["cart"], "other_changes": ["chg-2"]}`)}
 		}
 		data, _ := json.Marshal(calls)
 		w.Header().Set("Content-Type", "application/json")
@@ -132,6 +134,9 @@ func TestTheToolCallingExample(t *testing.T) {
 	}), "")
 	if got.Answer.RootCause != "payment-db" || got.Supplements != 3 || got.OutOfRounds || *got.Usage != (schema.Usage{InputTokens: 400, OutputTokens: 40}) {
 		t.Errorf("answered %s after %d rounds, using %v", got.Answer.RootCause, got.Supplements, got.Usage)
+	}
+	if got.Answer.Change != "chg-1" || !slices.Equal(got.Answer.OtherChanges, []string{"chg-2"}) {
+		t.Errorf("named the changes %q and %q", got.Answer.Change, got.Answer.OtherChanges)
 	}
 	if !strings.Contains(got.Answer.Transcript, "[tool]\n## logs payment-db") {
 		t.Errorf("transcript: %s", got.Answer.Transcript)

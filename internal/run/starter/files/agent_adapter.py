@@ -31,6 +31,8 @@ class MyAgent(BaseAgentAdapter):
         origins = Counter(span["node"] for span in failed if span["span_id"] not in passed_on)
         suspect = origins.most_common(1)[0][0] if origins else paged
 
+        # To solve a case, also give change=ID if a listed change set the cause off (the query
+        # "events" lists them), and other_causes=[{"node": ..., "change": ...}] if there are more.
         return DiagnosisResult(
             root_cause_node=suspect,
             reasoning_chain=[f"{paged} was paged", f"the failures start at {suspect}"],
