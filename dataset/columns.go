@@ -106,7 +106,7 @@ func textOf(field any) string {
 }
 
 // objectTexts remembers the text of the maps that it has lately seen, by their address,
-// since many spans share one.
+// since many spans share one. It must not outlive them, or a change to one.
 type objectTexts map[uintptr]string
 
 const maxObjectTexts = 1 << 14

@@ -15,51 +15,41 @@ import (
 // A dictionaryReader decodes the n values of a dictionary's page.
 type dictionaryReader[T any] func(page []byte, n int) ([]T, error)
 
+// from decodes a page, unless it is too short for its count. No value takes under four bytes.
+func (read dictionaryReader[T]) from(page file.Page) ([]T, error) {
+	n := int(page.NumValues())
+	if n > len(page.Data())/4 {
+		return nil, errors.New("has a dictionary that is cut short")
+	}
+	return read(page.Data(), n)
+}
+
+func isDictionary(page file.Page) bool {
+	_, is := page.(*file.DictionaryPage)
+	return is
+}
+
 // eachRun hands on the runs of rows that have one value, and returns how many rows they cover.
-func eachRun[T any](c chunk, read dictionaryReader[T], use func(value T, start, rows int)) (int, error) {
-	return eachBatch(c, read, func(dictionary []T, indices []uint32, start, repeats int) {
-		for i, index := range indices {
-			use(dictionary[index], start+i*repeats, repeats)
-		}
-	})
-}
-
-// fillValues puts the value of each of a chunk's rows in its place among those of the file.
-func fillValues[T any](c chunk, read dictionaryReader[T], values []T) (int, error) {
-	return eachBatch(c, read, func(dictionary []T, indices []uint32, start, repeats int) {
-		for _, index := range indices {
-			for range repeats {
-				values[start] = dictionary[index]
-				start++
-			}
-		}
-	})
-}
-
-// eachBatch hands on the indices of the rows from start on, each of which repeats.
-func eachBatch[T any](
-	c chunk, read dictionaryReader[T], use func(dictionary []T, indices []uint32, start, repeats int),
-) (got int, err error) {
+func eachRun[T any](c chunk, read dictionaryReader[T], use func(value T, start, rows int)) (got int, err error) {
 	var dictionary []T
-	add := func(indices []uint32, repeats int) {
-		use(dictionary, indices, c.first+got, repeats)
-		got += len(indices) * repeats
+	lookUp := func(indices []uint32, repeats int) {
+		for _, index := range indices {
+			use(dictionary[index], c.first+got, repeats)
+			got += repeats
+		}
 	}
 	for c.pages.Next() {
 		page := c.pages.Page()
-		_, isDictionary := page.(*file.DictionaryPage)
 		rows := int(page.NumValues())
 		switch {
-		case isDictionary && rows > c.n:
-			err = errors.New("has a dictionary of more values than rows")
-		case isDictionary:
-			dictionary, err = read(page.Data(), rows)
+		case isDictionary(page):
+			dictionary, err = read.from(page)
 		case !isDataPage(page, parquet.Encodings.RLEDict):
 			err = wrongPage(page)
 		case rows > c.n-got:
 			return got + rows, nil
 		default:
-			err = eachIndex(page.Data(), rows, add)
+			err = eachIndex(page.Data(), rows, lookUp)
 		}
 		if err != nil {
 			return got, err

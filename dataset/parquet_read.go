@@ -55,10 +55,10 @@ type parquetFile struct {
 // A chunk is one column of one row group.
 type chunk struct {
 	*column
-	from          parquetFile
-	index         int
-	pages         file.PageReader
-	hasDictionary bool
+	from      parquetFile
+	index     int
+	pages     file.PageReader
+	encodings []parquet.Encoding
 	// It holds n rows of the file, from row first on.
 	first, n int
 }
@@ -91,10 +91,10 @@ func (c chunk) readWith(group *metadata.RowGroupMetaData, read func(chunk) (int,
 		return err
 	}
 	start := about.DataPageOffset()
-	c.hasDictionary = about.HasDictionaryPage()
-	if c.hasDictionary {
-		start = about.DictionaryPageOffset()
+	if offset := about.DictionaryPageOffset(); about.HasDictionaryPage() && offset > 0 && offset < start {
+		start = offset
 	}
+	c.encodings = about.Encodings()
 	stored := pageBytes{bytes.NewBuffer(c.from.data[start:][:about.TotalCompressedSize()])}
 	c.pages, err = file.NewPageReader(stored, about.NumValues(), about.Compression(), c.from.memory, nil)
 	if err != nil {

@@ -2,10 +2,12 @@ package dataset
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/file"
 
 	"github.com/rcabench/rcabench/schema"
 )
@@ -72,6 +74,9 @@ func (r *seriesReader) read(c chunk) (int, error) {
 	case textKind:
 		return eachRun(c, texts(asText), func(text string, start, _ int) { r.addRun(c.index, run{start, text}) })
 	case timeKind:
+		if slices.Contains(c.encodings, parquet.Encodings.DeltaBinaryPacked) {
+			return r.readDeltas(c)
+		}
 		return fillNumbers(c, plainTimes, r.times)
 	}
 	return fillNumbers(c, plainReals, r.values)
@@ -84,29 +89,56 @@ func (r *seriesReader) addRun(column int, next run) {
 }
 
 // fillNumbers puts those of a chunk in their places among the file's. Format 1 has no
-// dictionary for them.
-func fillNumbers[T any](c chunk, decode func(into []T, page []byte), all []T) (got int, _ error) {
-	if c.hasDictionary {
-		read := func(page []byte, n int) ([]T, error) {
-			dictionary := make([]T, n)
-			decode(dictionary, page)
-			return dictionary, nil
+// dictionary for them, and other writers give theirs up once it is large.
+func fillNumbers[T any](c chunk, decode func(into []T, page []byte), all []T) (got int, err error) {
+	own := all[c.first:][:c.n]
+	var dictionary []T
+	var read dictionaryReader[T] = func(page []byte, n int) ([]T, error) {
+		values := make([]T, n)
+		decode(values, page)
+		return values, nil
+	}
+	lookUp := func(indices []uint32, repeats int) {
+		rest := own[got:]
+		for i, index := range indices {
+			for repeat := range repeats {
+				rest[i*repeats+repeat] = dictionary[index]
+			}
 		}
-		return fillValues(c, read, all)
+		got += len(indices) * repeats
 	}
 	for c.pages.Next() {
 		page := c.pages.Page()
 		rows := int(page.NumValues())
-		if !isDataPage(page, parquet.Encodings.Plain) {
-			return got, wrongPage(page)
-		}
-		if rows > c.n-got {
+		switch {
+		case isDictionary(page):
+			dictionary, err = read.from(page)
+		case rows > c.n-got:
 			return got + rows, nil
+		case isDataPage(page, parquet.Encodings.RLEDict):
+			err = eachIndex(page.Data(), rows, lookUp)
+		case isDataPage(page, parquet.Encodings.Plain):
+			decode(own[got:][:rows], page.Data())
+			got += rows
+		default:
+			err = wrongPage(page)
 		}
-		decode(all[c.first+got:][:rows], page.Data())
-		got += rows
+		if err != nil {
+			return got, err
+		}
 	}
 	return got, c.pages.Err()
+}
+
+// readDeltas leaves to Arrow an encoding that only other writers use.
+func (r *seriesReader) readDeltas(c chunk) (int, error) {
+	values := c.values().(*file.Int64ColumnChunkReader)
+	stamps := make([]int64, c.n)
+	got, _, err := values.ReadBatch(int64(c.n), stamps, nil, nil)
+	for i, stamp := range stamps[:got] {
+		r.times[c.first+i] = schema.Time(stamp)
+	}
+	return int(got), errors.Join(err, values.Err())
 }
 
 func plainTimes(into []schema.Time, page []byte) {

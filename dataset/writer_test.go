@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -182,4 +183,33 @@ func TestPandasOpensTheTables(t *testing.T) {
 	out := pandas(t, large(), `m, logs, alerts = map(read, ("metrics", "logs", "alerts"))
 print(len(m), m.time[1], m.node[0], m.value[139999] * 7, len(logs), ascii(logs.message[1]), alerts.end.isna().all())`)
 	says(t, out, `140000 2026-01-05 09:00:01+00:00 cart 139999.0 70000 '\u884c 2..' True`)
+}
+
+func TestMetricsThatPyArrowWroteAreRead(t *testing.T) {
+	for name, write := range map[string]string{
+		"a dictionary given up": `write(table, dictionary_pagesize_limit=1 << 16)`,
+		"times as deltas":       `write(table, use_dictionary=texts, column_encoding={"time": "DELTA_BINARY_PACKED"})`,
+		"unused categories": `field = table.field("name").with_type(pyarrow.dictionary(pyarrow.int32(), pyarrow.string()))
+names = table["name"].combine_chunks().dictionary_encode()
+write(table.set_column(table.schema.get_field_index("name"), field, names), rows=69_999)`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "again.parquet")
+			pandas(t, large(), `import pyarrow.parquet
+table = pyarrow.parquet.read_table("metrics.parquet", filesystem=pyarrow.fs.LocalFileSystem())
+texts = [field.name for field in table.schema if field.type == pyarrow.string()]
+def write(table, rows=70_000, **options):
+    pyarrow.parquet.write_table(table, `+strconv.Quote(path)+`, row_group_size=rows, **options)
+`+write)
+			data, err := os.ReadFile(path)
+			must(t, err)
+			want := large()
+			var got schema.Telemetry
+			must(t, readTable(schema.Tables(want.Format)[0], data, &got))
+			guessMeanings(got.Metrics)
+			if !reflect.DeepEqual(got.Metrics, want.Metrics) {
+				t.Error("the metrics changed")
+			}
+		})
+	}
 }
