@@ -56,7 +56,8 @@ func (s *frozenStage) scene(c schema.Condition, repeat int) (scene, error) {
 	}
 	d := disguise.Of(s.Digest, c, repeat)
 	scene.shiftSeconds = d.ShiftSeconds()
-	if isOnlyScene := len(s.conditions) == 1 && s.repeats == 1; isOnlyScene {
+	// A stage's only scene is asked for once, so it can have the cached bundle itself.
+	if len(s.conditions) == 1 && s.repeats == 1 {
 		d.ApplyInPlace(scene.bundle)
 	} else {
 		scene.bundle = d.Apply(scene.bundle)

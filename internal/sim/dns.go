@@ -42,8 +42,8 @@ func (m *dns) fork() mechanism { return &dns{took: slices.Clone(m.took)} }
 
 func (m *dns) attach(s *Sim) {
 	m.s = s
-	for l := range s.linkHooksTo(processes...) {
-		if s.used[DNSDelay] || s.used[DNSFailures] {
+	if s.used[DNSDelay] || s.used[DNSFailures] {
+		for l := range s.linkHooksTo(processes...) {
 			l.dial = append(l.dial, m.resolve)
 		}
 	}

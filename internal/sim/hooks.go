@@ -156,7 +156,8 @@ var processes = []schema.NodeKind{
 	schema.Service, schema.Balancer, schema.Cache, schema.Database, schema.Queue, schema.ThirdParty,
 }
 
-// nodeHooksOf yields the hooks of some kinds of node, for a mechanism to add to.
+// nodeHooksOf yields the hooks of some kinds of node, in no fixed order, for a mechanism
+// to add to.
 func (s *Sim) nodeHooksOf(kinds ...schema.NodeKind) iter.Seq[*nodeHooks] {
 	return func(yield func(*nodeHooks) bool) {
 		for kind, hooks := range s.hooks.ofNodes {
@@ -167,7 +168,7 @@ func (s *Sim) nodeHooksOf(kinds ...schema.NodeKind) iter.Seq[*nodeHooks] {
 	}
 }
 
-// linkHooksTo yields the hooks of the links that lead to some kinds of node.
+// linkHooksTo yields the hooks of the links that lead to some kinds of node, likewise.
 func (s *Sim) linkHooksTo(kinds ...schema.NodeKind) iter.Seq[*linkHooks] {
 	return func(yield func(*linkHooks) bool) {
 		for _, hooks := range s.hooks.ofLinks {

@@ -49,8 +49,8 @@ func (q *quorum) fork() mechanism {
 func (q *quorum) attach(s *Sim) {
 	q.s = s
 	s.hooks.tick = append(s.hooks.tick, q.tick)
-	for n := range s.nodeHooksOf(processes...) {
-		if s.used[Corrupt] {
+	if s.used[Corrupt] {
+		for n := range s.nodeHooksOf(processes...) {
 			n.admit = append(n.admit, q.admitIntact)
 		}
 	}

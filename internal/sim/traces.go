@@ -46,7 +46,7 @@ func (s *Sim) TraceSummaries() []TraceSummary {
 }
 
 // Traces returns the spans of the traces to keep, in order of time. Those with equal
-// attributes share a map.
+// attributes share a map, so clone one to change it.
 func (s *Sim) Traces(keep func(trace uint64) bool) []schema.Span {
 	var records []*spanRecord
 	for r := range s.spans.all() {

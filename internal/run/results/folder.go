@@ -115,6 +115,10 @@ func (f *Folder) SetFootprint(taken footprint.Footprint) error {
 // MarkSequential records that the run has asked whether it is settled, and whether it
 // stops there. The next Start keeps only the first.
 func (f *Folder) MarkSequential(stops bool) error {
+	// The header must not tell of trials that a loss of power could take.
+	if err := f.Sync(); err != nil {
+		return err
+	}
 	f.header.Sequential, f.header.StoppedEarly = true, stops
 	return f.writeHeader()
 }

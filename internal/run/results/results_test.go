@@ -128,6 +128,23 @@ func TestAFullDiskLosesNoFinishedTrial(t *testing.T) {
 	}
 }
 
+// brokenDisk takes writes, and fails when it is waited for.
+type brokenDisk struct{ file }
+
+func (brokenDisk) Sync() error { return syscall.EIO }
+
+func TestAVerdictAndTheEndOfARunWaitForTheDisk(t *testing.T) {
+	f := start(t, t.TempDir(), Shard{}, "m", "x")
+	f.trials = brokenDisk{f.trials}
+	must(t, f.Append(trial("x", "db")))
+	if err := f.MarkSequential(true); !errors.Is(err, syscall.EIO) {
+		t.Errorf("stopping early: got %v, want EIO", err)
+	}
+	if err := f.Close(); !errors.Is(err, syscall.EIO) {
+		t.Errorf("closing: got %v, want EIO", err)
+	}
+}
+
 func TestTwoRunsCannotShareAFolder(t *testing.T) {
 	_, err := Lock(start(t, t.TempDir(), Shard{}, "m", "x").Dir)
 	wantError(t, err, "another run is writing")
