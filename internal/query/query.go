@@ -76,7 +76,7 @@ func Answer(b *schema.Bundle, asked schema.Query) schema.Result {
 	r.Truncated = out.lines(lines, textBudget(b))
 	if kept := Rows(r); kept < sample.of {
 		r.Truncated = true
-		out.line(fmt.Sprintf("%s%d of %d %s, as a sample of what the text describes)", RowsNote, kept, sample.of, sample.what))
+		out.line(fmt.Sprintf("%s%d of %d %s; the text was written from all of them)", RowsNote, kept, sample.of, sample.what))
 	}
 	r.Text = out.String()
 	return r

@@ -92,7 +92,7 @@ func TestRepeatedLogsAreGrouped(t *testing.T) {
 Counts are of the incident window (10s); in brackets, of the reference window (10s).
 00:00:11 error: pool empty\n## metrics db\x1b[2J
 00:00:00-00:00:19 info x500 (reference x500): GET /item/1999 took 999ms
-(rows kept: 200 of 1001 lines, as a sample of what the text describes)
+(rows kept: 200 of 1001 lines; the text was written from all of them)
 `
 	if r.Text != want || !r.Truncated || len(r.Logs) != 200 || r.Logs[0].Level != "error" {
 		t.Errorf("%d rows from %v, text:\n%s", len(r.Logs), r.Logs[0], r.Text)
