@@ -185,8 +185,9 @@ func (l *ledger) flag(about subject, at int64, to cohort) *change {
 	})
 	c.only.Flag = int32(len(l.m.Flags))
 	c.details[schema.DetailFlag], c.details[schema.DetailPercent] = c.Flag, strconv.FormatInt(to.percent, 10)
-	c.Diff = fmt.Sprintf("  # %s\n- %s: 0%%\n+ %s: %d%%", c.Title, c.Flag, c.Flag, to.percent)
-	c.Title = fmt.Sprintf("Turn on %s for %d%% of %s", c.Flag, to.percent, to.users(l.m))
+	audience := fmt.Sprintf("%d%% of %s", to.percent, to.users(l.m))
+	c.Diff = fmt.Sprintf("  # %s\n- %s: off\n+ %s: %s", c.Title, c.Flag, c.Flag, audience)
+	c.Title = fmt.Sprintf("Turn on %s for %s", c.Flag, audience)
 	return c
 }
 
@@ -242,6 +243,16 @@ func (l *ledger) takeBack(c *change, at int64) {
 			layer.Until = at
 		}
 	}
+}
+
+// undoingOf returns the change that takes another back, or nil.
+func undoingOf(c *change, listed []*change) *change {
+	for _, other := range listed {
+		if other.details[schema.DetailUndoes] == c.id {
+			return other
+		}
+	}
+	return nil
 }
 
 // close numbers the releases of each node in order of time.

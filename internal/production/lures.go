@@ -38,10 +38,24 @@ func (p *plan) addLures() {
 func (p *plan) addLure(t *trouble, about subject, sorts ...lure) {
 	for _, sort := range scenario.Shuffled(p.d, sorts) {
 		if c := sort(t, about); c != nil {
+			if t.isCause() && p.mayMitigate(c) && p.d.Chance(byResponders) {
+				p.asMitigation(c)
+			}
 			p.lures = append(p.lures, c)
 			return
 		}
 	}
+}
+
+// byResponders is the share of a cause's lures that are worded as a responder's, where they
+// can be. Otherwise a mitigation at the onset would always be guilty.
+const byResponders = 0.4
+
+// mayMitigate reports whether a responder could have made a change after an earlier trouble.
+func (p *plan) mayMitigate(c *change) bool {
+	isBefore := func(t *trouble) bool { return t.sort == sortCleared && t.start < c.at }
+	usual := []string{schema.EventSetting, schema.EventFlag, schema.EventDeployment}
+	return slices.Contains(usual, c.kind) && slices.ContainsFunc(p.troubles, isBefore)
 }
 
 // maxSuspects bounds the nodes that get lures, since a host has dozens of victims.

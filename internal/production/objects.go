@@ -29,6 +29,9 @@ func objectsOf(s *sim.Sim, listed []*change) []schema.Object {
 	}
 	for _, change := range listed {
 		c.addOperation(change)
+		if undoing := undoingOf(change, listed); undoing != nil {
+			c.undoOperation(change, undoing.at)
+		}
 	}
 	objects := slices.DeleteFunc(c.objects, func(o schema.Object) bool { return o.End != 0 && o.End <= o.Time })
 	slices.SortStableFunc(objects, func(a, b schema.Object) int { return cmp.Compare(a.Time, b.Time) })
@@ -169,6 +172,19 @@ func (c *cluster) addOperation(made *change) {
 		c.set(made.node, "Job", name, made.at, fields{"status": "Running"})
 		if made.end != 0 {
 			c.set(made.node, "Job", name, made.end, fields{"status": "Complete"})
+		}
+	}
+}
+
+// undoOperation deletes the job or the policy that a change made, or lets pods back on its host.
+func (c *cluster) undoOperation(made *change, at int64) {
+	n := &c.m.Nodes[made.node]
+	if made.kind == schema.EventDrain {
+		c.set(made.node, "Node", n.Name, at, fields{"zone": n.Zone, "unschedulable": "false"})
+	}
+	for _, kind := range []string{"Job", "NetworkPolicy"} {
+		if last, known := c.latest[[2]string{kind, n.Name + "-" + made.id}]; known && at <= c.s.Now() {
+			c.objects[last].End = c.clock(at)
 		}
 	}
 }

@@ -121,6 +121,45 @@ func TestEitherOfTwoHarmlessChangesIsAccepted(t *testing.T) {
 	}
 }
 
+func TestAJobThatIsTakenBackLeavesTheCluster(t *testing.T) {
+	t.Parallel()
+	c := must(NewCatalogue(must(scenario.CatalogueOf(""))))
+	c.Kind("descriptors_stay_leaked").Via = []string{schema.EventJob}
+	in := fill(t, c, system("shop"), "descriptors_stay_leaked", scenario.Easy)
+	job := in.Truth.RootCauses[0].Change
+	undoing := slices.IndexFunc(in.Bundle.Events, func(e schema.Event) bool { return e.Details.Get(schema.DetailUndoes) == job })
+	object := slices.IndexFunc(in.Bundle.Objects, func(o schema.Object) bool { return strings.HasSuffix(o.Name, job) })
+	if undoing < 0 || object < 0 {
+		t.Fatalf("the job %s has no undoing, or no object", job)
+	}
+	if got, want := in.Bundle.Objects[object].End, in.Bundle.Events[undoing].Time; got != want {
+		t.Errorf("the job ends at %v, and is undone at %v", got, want)
+	}
+}
+
+func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
+	c, sys := builtInCatalogue(), system("market")
+	innocent := 0
+	for seed := range uint64(10) {
+		p := c.newPlan(sys, scenario.Hard, seed)
+		if p.draw(c.Kind("kill_switch_drops_step")) != nil {
+			continue
+		}
+		for _, lure := range p.lures {
+			if lure.details[schema.DetailTeam] == "on-call" && lure.kind == schema.EventFlag {
+				innocent++
+			}
+		}
+		// The title no longer says who has the flag.
+		if guilty := p.cause().parts[0].change; !strings.Contains(guilty.Diff, "% of ") {
+			t.Errorf("the diff of %q is %q", guilty.Title, guilty.Diff)
+		}
+	}
+	if innocent == 0 {
+		t.Error("each flag that a responder turned on is guilty")
+	}
+}
+
 const ownTopology = `
 name: till
 nodes:

@@ -105,6 +105,11 @@ func (j *Judge) mayLinger(node string, w schema.Window) bool {
 			return true
 		}
 	}
+	for _, s := range j.series.about[node] {
+		if s.Meaning.Measure == schema.MeasureConnections && meanIn(s, w) > 2*grown*firstLevel(s) {
+			return true
+		}
+	}
 	for caller, series := range j.series.of {
 		for _, s := range series {
 			callsIt := s.Meaning.Measure == schema.MeasureRequests && s.Labels[schema.KeyPeer] == node

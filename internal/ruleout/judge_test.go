@@ -243,16 +243,24 @@ func TestAChangeIsRuledOutIfRequestsFailedBeforeIt(t *testing.T) {
 }
 
 func TestAChangeUndoneInVainIsRuledOutUnlessItLeftSomethingFull(t *testing.T) {
-	for memory, want := range map[float64]string{0.4: UndoneInVain, 0.95: ""} {
+	for _, c := range []struct {
+		memory, connections float64
+		want                string
+	}{
+		{0.4, 10, UndoneInVain},
+		{0.95, 10, ""},
+		{0.4, 130, ""},
+	} {
 		b := shop(cartFails)
-		used := stepped("cart", schema.MeasureMemory, 0.4, memory, nil)
+		used := stepped("cart", schema.MeasureMemory, 0.4, c.memory, nil)
 		used.Meaning.Statistic = schema.Share
-		b.Metrics = append(b.Metrics, used)
+		held := stepped("stock", schema.MeasureConnections, 10, c.connections, map[string]string{schema.KeyApplication: "cart"})
+		b.Metrics = append(b.Metrics, used, held)
 		b.Events = []schema.Event{
 			{ID: "chg-1", Node: "cart", Kind: schema.EventSetting, Time: minute(14.9)},
 			{ID: "chg-2", Node: "cart", Kind: schema.EventRollback, Time: minute(17), Details: schema.PairsOf(map[string]string{schema.DetailUndoes: "chg-1"})},
 		}
-		wantTest(t, "the setting", judgeOf(t, b).Change("chg-1"), want)
+		wantTest(t, "the setting", judgeOf(t, b).Change("chg-1"), c.want)
 	}
 }
 

@@ -23,23 +23,23 @@ lines:
     python: ['{op} -> {status} in {s}s ({failure})']
   request_failed.internal_error: &null-pointer
     go:
-      - "recovered from a panic in {op}: runtime error: invalid memory address or nil pointer dereference\ngoroutine {pid} [running]:\napp/handler.(*Server).assemble(0x0)\n\t/src/handler/assemble.go:{small} +0x{id}\napp/handler.(*Server).Handle(...)\n\t/src/handler/server.go:118"
+      - "recovered from a panic in {op}: runtime error: invalid memory address or nil pointer dereference\ngoroutine {pid} [running]:\napp/handler.(*Server).assemble(0x0)\n\t/src/handler/assemble.go:57 +0x1a4\napp/handler.(*Server).Handle(...)\n\t/src/handler/server.go:118"
     java:
-      - "Unhandled exception in {op}\njava.lang.NullPointerException: Cannot invoke \"Record.id()\" because \"record\" is null\n\tat com.example.app.Assembler.build(Assembler.java:{small})\n\tat com.example.app.Handler.handle(Handler.java:118)\n\tat java.base/java.lang.Thread.run(Thread.java:1583)"
+      - "Unhandled exception in {op}\njava.lang.NullPointerException: Cannot invoke \"Record.id()\" because \"record\" is null\n\tat com.example.app.Assembler.build(Assembler.java:64)\n\tat com.example.app.Handler.handle(Handler.java:118)\n\tat java.base/java.lang.Thread.run(Thread.java:1583)"
     node:
-      - "unhandled error in {op}\nTypeError: Cannot read properties of undefined (reading 'id')\n    at assemble (/app/src/assemble.js:{small}:21)\n    at async handle (/app/src/server.js:118:5)"
+      - "unhandled error in {op}\nTypeError: Cannot read properties of undefined (reading 'id')\n    at assemble (/app/src/assemble.js:42:21)\n    at async handle (/app/src/server.js:118:5)"
     python:
-      - "Exception while handling {op}\nTraceback (most recent call last):\n  File \"/app/server.py\", line 118, in handle\n    return assemble(record)\n  File \"/app/assemble.py\", line {small}, in assemble\n    key = record.id\nAttributeError: 'NoneType' object has no attribute 'id'"
+      - "Exception while handling {op}\nTraceback (most recent call last):\n  File \"/app/server.py\", line 118, in handle\n    return assemble(record)\n  File \"/app/assemble.py\", line 38, in assemble\n    key = record.id\nAttributeError: 'NoneType' object has no attribute 'id'"
   request_failed.missing_data: *null-pointer
   request_failed.malformed:
     go:
-      - "recovered from a panic in {op}: interface conversion: any is string, not float64\ngoroutine {pid} [running]:\napp/model.Decode(...)\n\t/src/model/decode.go:{small} +0x{id}\napp/handler.(*Server).Handle(...)\n\t/src/handler/server.go:104"
+      - "recovered from a panic in {op}: interface conversion: any is string, not float64\ngoroutine {pid} [running]:\napp/model.Decode(...)\n\t/src/model/decode.go:73 +0x1a4\napp/handler.(*Server).Handle(...)\n\t/src/handler/server.go:104"
     java:
-      - "Unhandled exception in {op}\njava.lang.ClassCastException: String cannot be cast to Number\n\tat com.example.app.Mapper.read(Mapper.java:{small})\n\tat com.example.app.Handler.handle(Handler.java:104)\n\tat java.base/java.lang.Thread.run(Thread.java:1583)"
+      - "Unhandled exception in {op}\njava.lang.ClassCastException: String cannot be cast to Number\n\tat com.example.app.Mapper.read(Mapper.java:81)\n\tat com.example.app.Handler.handle(Handler.java:104)\n\tat java.base/java.lang.Thread.run(Thread.java:1583)"
     node:
-      - "unhandled error in {op}\nTypeError: value.toFixed is not a function\n    at decode (/app/src/model.js:{small}:17)\n    at async handle (/app/src/server.js:104:5)"
+      - "unhandled error in {op}\nTypeError: value.toFixed is not a function\n    at decode (/app/src/model.js:29:17)\n    at async handle (/app/src/server.js:104:5)"
     python:
-      - "Exception while handling {op}\nTraceback (most recent call last):\n  File \"/app/server.py\", line 104, in handle\n    record = decode(body)\n  File \"/app/model.py\", line {small}, in decode\n    total += field\nTypeError: unsupported operand type(s) for +=: 'int' and 'str'"
+      - "Exception while handling {op}\nTraceback (most recent call last):\n  File \"/app/server.py\", line 104, in handle\n    record = decode(body)\n  File \"/app/model.py\", line 46, in decode\n    total += field\nTypeError: unsupported operand type(s) for +=: 'int' and 'str'"
   call_failed:
     go: ['calling {peer} {op} (try {attempt}, {ms}ms): {failure}']
     java: ['Call to {peer} {op} failed on attempt {attempt} after {ms} ms: {failure}']
@@ -85,7 +85,7 @@ lines:
   harmless_error:
     go:
       - 'exporting metrics: context deadline exceeded'
-      - "recovered from a panic in a background task: runtime error: index out of range [{small}]\ngoroutine {pid} [running]:\napp/stats.flush(...)\n\t/src/stats/flush.go:41 +0x{id}"
+      - "recovered from a panic in a background task: runtime error: index out of range [{small}]\ngoroutine {pid} [running]:\napp/stats.flush(...)\n\t/src/stats/flush.go:41 +0x1a4"
     java:
       - 'Failed to export spans: timeout'
       - "Scheduled task failed, will run again\njava.util.ConcurrentModificationException\n\tat com.example.app.Stats.flush(Stats.java:41)\n\tat java.base/java.lang.Thread.run(Thread.java:1583)"
