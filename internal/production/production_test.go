@@ -160,6 +160,26 @@ func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
 	}
 }
 
+// The task tells agents to blame such a change.
+func TestNoInnocentChangeComesJustAsALeakBegins(t *testing.T) {
+	c, sys := builtInCatalogue(), system("market")
+	for _, kind := range []string{"file_descriptor_leak", "memory_leak", "descriptors_stay_leaked", "heap_stays_full"} {
+		for seed := range uint64(25) {
+			p := c.newPlan(sys, scenario.Hard, seed)
+			if err := p.draw(c.Kind(kind)); err != nil {
+				t.Fatal(err)
+			}
+			leak := p.cause()
+			for _, other := range p.listed {
+				isNear := leak.lit-30*sim.Second < other.at && other.at < leak.lit+15*sim.Second
+				if other.node == leak.Node && isNear && !leak.brought(other) {
+					t.Errorf("%s, seed %d: %q comes %d µs after the leak begins", kind, seed, other.Title, other.at-leak.lit)
+				}
+			}
+		}
+	}
+}
+
 const ownTopology = `
 name: till
 nodes:

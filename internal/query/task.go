@@ -38,6 +38,7 @@ func task(b *schema.Bundle) []string {
 		"- If a change hurts another node, name the change's target. With no change, name the source of the load or of the bad data.",
 		"- A cause may show nothing wrong itself: what one of its flags, versions or pods puts into a request can harm that request at another node.",
 		"- A change may have done no harm for a long time, until traffic or data met it. What it has used up may outlast its undoing.",
+		"- If a node began to leak memory or files just as a change was made to it, name that change, even if undoing it did not help.",
 		"- If two changes are harmless alone, name either or both.",
 		"- A daily peak, an old client, a routine job and autoscaling are conditions, and never the change. A listed job is not routine.",
 		"- If the first trouble has cleared and a responder's fix is what pages, name that change.",
