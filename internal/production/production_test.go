@@ -160,6 +160,22 @@ func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
 	}
 }
 
+func TestNoRivalOnThePagedJourneyRepliesEmptyAsTheCauseDoes(t *testing.T) {
+	c, sys := builtInCatalogue(), system("market")
+	for seed := range uint64(100) {
+		p := c.newPlan(sys, scenario.Hard, seed)
+		if err := p.draw(c.Kind("empty_reply_crashes_caller")); err != nil {
+			t.Fatal(err)
+		}
+		for _, rival := range p.troubles[len(p.causes()):] {
+			sharesThePage := rival.sort == sortSlight || rival.sort == sortOverlapping
+			if !sharesThePage && rival.repliesEmpty() && p.page.passes(p.m, rival.Node) {
+				t.Errorf("seed %d has the rival %s", seed, rival.kind.Name)
+			}
+		}
+	}
+}
+
 // The task tells agents to blame such a change.
 func TestNoInnocentChangeComesJustAsALeakBegins(t *testing.T) {
 	c, sys := builtInCatalogue(), system("market")

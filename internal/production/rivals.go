@@ -95,6 +95,10 @@ func (p *plan) sparesThePage(c candidate) bool {
 			return false
 		}
 	}
+	// An empty reply shrinks those above it, so a rival's would pass for the cause's.
+	if c.repliesEmpty() && p.page.passes(p.m, c.Node) && slices.ContainsFunc(p.causes(), (*trouble).repliesEmpty) {
+		return false
+	}
 	// Requests that fail for another reason can neither show the cause nor feed it.
 	if c.mayFailAll() && slices.ContainsFunc(p.carriers(), func(j *journey) bool { return j.needed.through(p.m, c.struck...) > 0 }) {
 		return false
@@ -119,6 +123,10 @@ func (c *candidate) reach(m *sim.Model, change scenario.Change) []scenario.Site 
 		}
 	}
 	return sites
+}
+
+func (c *candidate) repliesEmpty() bool {
+	return slices.ContainsFunc(c.kind.AllChanges(), func(change scenario.Change) bool { return change.Param == sim.EmptyReplies })
 }
 
 func (c *candidate) mayFailAll() bool {

@@ -13,7 +13,7 @@ const (
 	"metrics":  {"type": "array", "items": {"type": "string"}, "description": "Parts of metric names."},
 	"level":    {"type": "string", "enum": ["debug", "info", "warn", "error"], "description": "Logs of this level or worse."},
 	"text":     {"type": "string", "description": "Part of a message."},
-	"status":   {"type": "string", "enum": ["ok", "error"], "description": "Traces with a span of this status."},
+	"status":   {"type": "string", "enum": ["ok", "error"], "description": "Traces in which the node, or else any, has a span of this status."},
 	"where":    {"type": "string", "description": "Keeps rows with these values, as key=value,key=value. Keys include route, version, zone, tenant and instance."},
 	"group_by": {"type": "array", "items": {"type": "string"}, "description": "Keys, as in where: describes metrics, traces or logs apart for each value."},
 	"view":     {"type": "string", "enum": ["points", "templates", "full", "gaps"], "description": "points: the values of metrics. templates: which log lines are new, gone or changed in rate. full: whole log lines or events. gaps: in traces, the time between a client's span and its server's."},

@@ -31,13 +31,13 @@ func (j *Judge) Change(id string) Verdict {
 		return Verdict{}
 	}
 	e := j.b.Events[at]
-	if v := j.Node(e.Node, ""); v.RulesOut() {
+	if v := j.Node(e.Node, ""); v.RulesOut() && !j.maySendUnseen(e) {
 		return v
 	}
 	if e.Time > j.Onset().Add(tooLate) {
 		return verdict(BeganLater, "it was made %s after the trouble began", between(j.Onset(), e.Time))
 	}
-	if j.implicated[id] {
+	if j.implicated[id] || j.maySendUnseen(e) {
 		return Verdict{}
 	}
 	if v := cmp.Or(j.harmedBefore(e), j.undoneInVain(e)); v.RulesOut() {

@@ -78,6 +78,8 @@ type Judge struct {
 	implicated map[string]bool
 	victims    map[string]string
 	provoked   map[string]Verdict
+	// unseen holds the services that the paged requests may pass with no span of theirs to show it.
+	unseen map[string]bool
 }
 
 // New reads a bundle of the production suite.
@@ -96,6 +98,7 @@ func New(b *schema.Bundle) (*Judge, error) {
 	j.readTraces()
 	j.findSuspects()
 	j.findSenders()
+	j.findUnseen()
 	return j, nil
 }
 
@@ -152,11 +155,18 @@ func (j *Judge) Node(node, otherEnd string) Verdict {
 		return verdict(TooLittle, "it harms %.1f%% of the requests, which is %.0f%% of the harm",
 			100*share*harmedShare(j.requests), 100*share)
 	}
-	passing := func(r request) bool { return len(r.passes[node]) > 0 }
-	if slices.ContainsFunc(j.requests, passing) {
+	if j.unseen[node] {
+		return verdict(OffPath, "the paged requests may pass it, but are not harmed there or by anything that it uses up")
+	}
+	if j.isPassed(node) {
 		return verdict(OffPath, "the paged requests pass it, but are not harmed there or by anything that it uses up")
 	}
 	return verdict(OffPath, "the paged requests do not pass it, and it puts no load or data on a node where they are harmed")
+}
+
+// isPassed reports whether a paged request has a span of a node.
+func (j *Judge) isPassed(node string) bool {
+	return slices.ContainsFunc(j.requests, func(r request) bool { return len(r.passes[node]) > 0 })
 }
 
 // Unprovoked tests that a node's trouble came about by itself.

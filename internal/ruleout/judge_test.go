@@ -1,6 +1,7 @@
 package ruleout
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -228,6 +229,23 @@ func TestAFlagThatDecidesWhoIsHarmedElsewhereIsASuspect(t *testing.T) {
 		details := schema.PairsOf(map[string]string{schema.DetailFlag: "new-cart", schema.DetailPercent: "50"})
 		b.Events = []schema.Event{{ID: "chg-1", Node: "cart", Kind: schema.EventFlag, Time: minute(2), Details: details}}
 		wantTest(t, "the old flag of cart", judgeOf(t, b).Change("chg-1"), want)
+	}
+}
+
+func TestAFlagStaysASuspectWhereNoTraceShowsItsSides(t *testing.T) {
+	b := shop(cartFails)
+	// The traces break off at stock, which calls batch.
+	b.Traces = slices.DeleteFunc(b.Traces, func(s schema.Span) bool { return s.Node == "stock" })
+	b.Metrics = append(b.Metrics, stepped("stock", schema.MeasureRequests, 5, 5, map[string]string{schema.KeyPeer: "batch"}))
+	for _, c := range []struct{ node, percent, want string }{
+		{"stock", "50", ""},
+		{"batch", "50", ""},
+		{"stock", "100", OffPath},
+		{"ads", "50", OffPath},
+	} {
+		details := schema.PairsOf(map[string]string{schema.DetailFlag: "new", schema.DetailPercent: c.percent})
+		b.Events = []schema.Event{{ID: "chg-1", Node: c.node, Kind: schema.EventFlag, Time: minute(2), Details: details}}
+		wantTest(t, c.percent+"% of "+c.node, judgeOf(t, b).Change("chg-1"), c.want)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/rcabench/rcabench/schema"
 )
 
 // Something decides who is harmed if the requests without it have under this part of the
@@ -59,4 +61,41 @@ func (j *Judge) addSender(node, victim, met string, with, without []request) {
 		j.provoked[victim] = Verdict{Provoked, fmt.Sprintf("it harms %.0f%% of the requests that meet %s of %s, and %.0f%% of the others",
 			100*harmedShare(with), met, node, 100*harmedShare(without))}
 	}
+}
+
+// findUnseen finds the services that are called and send no span, and those beyond a call
+// at which the trace breaks off.
+func (j *Judge) findUnseen() {
+	j.unseen = map[string]bool{}
+	breaksOff := map[string]bool{}
+	for _, r := range j.requests {
+		r.root.walk(func(s *span) {
+			if s.Peer != "" && !s.failed() {
+				breaksOff[s.Peer] = len(s.children) == 0
+			}
+		})
+	}
+	for _, callee := range slices.Sorted(maps.Keys(breaksOff)) {
+		j.addUnseen(callee, breaksOff[callee])
+	}
+}
+
+func (j *Judge) addUnseen(name string, withCallees bool) {
+	node, _ := j.b.Topology.Node(name)
+	if node.Kind != schema.Service || j.unseen[name] || j.isPassed(name) {
+		return
+	}
+	j.unseen[name] = true
+	if !withCallees {
+		return
+	}
+	for _, s := range j.series.of[name] {
+		j.addUnseen(s.Labels[schema.KeyPeer], true)
+	}
+}
+
+// maySendUnseen reports whether a change has two sides that no trace can compare. Nothing
+// then shows that it puts no harm into requests.
+func (j *Judge) maySendUnseen(e schema.Event) bool {
+	return j.unseen[e.Node] && (isPartialFlag(e) || e.Kind == schema.EventCanary)
 }

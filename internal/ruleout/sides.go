@@ -59,10 +59,14 @@ func alike(with, without []request) bool {
 		harmedShare(without) >= max(alikeShare*harmedShare(with), harmlessShare)
 }
 
+func isPartialFlag(e schema.Event) bool {
+	return e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
+}
+
 // sides splits the requests that pass a change's node by whether they met it, for as long
 // as it has two sides. Harm that has nothing to do with a suspect does not count.
 func (j *Judge) sides(e schema.Event, suspect string) (with, without []request) {
-	isFlag := e.Kind == schema.EventFlag && e.Details.Get(schema.DetailPercent) != "100"
+	isFlag := isPartialFlag(e)
 	if !isFlag && e.Kind != schema.EventCanary && e.Kind != schema.EventDeployment {
 		return nil, nil
 	}
