@@ -65,11 +65,11 @@ func TestChangesAndAcceptedAnswers(t *testing.T) {
 		{change: one, answer: blames("payment-db@c8"), want: scores(1, 1, 0, 0), mistake: "found the node but blamed the wrong change"},
 		{change: one, answer: blames("payment@c1"), want: wrong, mistake: "blamed a symptom on the path"},
 		{change: one, answer: blames("@c1"), want: wrong, mistake: "missed a fault"},
-		{change: one, answer: blames("payment-db@c1 cart@c9"), want: scores(1, 0, 1, 0), mistake: "named a cause too many"},
-		{change: one, answer: blames("payment-db@c1 payment-db@c8"), want: scores(1, 1, 1, 0), mistake: "named a cause too many"},
+		{change: one, answer: blames("payment-db@c1 cart@c9"), want: scores(1, 0, 1, 0), mistake: "named a wrong further cause"},
+		{change: one, answer: blames("payment-db@c1 payment-db@c8"), want: scores(1, 1, 1, 0), mistake: "named a wrong further cause"},
 		{change: unchanged, answer: blames("payment-db"), want: right},
 		{change: unchanged, answer: blames("payment-db@c8"), want: scores(1, 1, 0, 0), mistake: "found the node but blamed the wrong change"},
-		{change: unchanged, answer: blames("payment-db payment-db@c8"), want: scores(1, 1, 1, 0), mistake: "named a cause too many"},
+		{change: unchanged, answer: blames("payment-db payment-db@c8"), want: scores(1, 1, 1, 0), mistake: "named a wrong further cause"},
 
 		{change: link, answer: blames("payment@c1"), want: right},
 		{change: link, answer: blames("payment-db@c1"), want: right},
@@ -82,7 +82,7 @@ func TestChangesAndAcceptedAnswers(t *testing.T) {
 		{change: either, answer: blames("payment@c1"), want: scores(1, 1, 0, 0), mistake: "found the node but blamed the wrong change"},
 		{change: apart, answer: blames("cart-cache@c2"),
 			want: want{"solved": 1, "accuracy": 1, "hop_accuracy": 1, "proximity": 1, "mrr": 1, "chain_precision": 1}},
-		{change: apart, answer: blames("cart-cache@c2 payment-db@c1"), want: scores(1, 0, 1, 0), mistake: "named a cause too many"},
+		{change: apart, answer: blames("cart-cache@c2 payment-db@c1"), want: scores(1, 0, 1, 0), mistake: "named a wrong further cause"},
 		{change: both, answer: blames("payment-db@c2"), want: scores(1, 1, 1, 0), mistake: "missed a further cause or change"},
 		{change: both, answer: schema.Diagnosis{RootCause: "payment-db", Change: "c2", OtherChanges: []string{"c1"}}, want: right},
 

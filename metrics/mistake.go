@@ -70,7 +70,7 @@ func (o *outcome) mistakeAfterTheFirst() string {
 	if o.match.partial {
 		return "missed a further cause or change"
 	}
-	return "named a cause too many"
+	return "named a wrong further cause"
 }
 
 // blamedRival returns the rival of the first claim that has one. A change tells

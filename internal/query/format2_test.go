@@ -182,6 +182,17 @@ func TestTheFirstObservationOfFormat2PromisesNothing(t *testing.T) {
 	}
 }
 
+func TestTheSameAlertOnAnotherRouteIsNotThePage(t *testing.T) {
+	b := canary()
+	other := b.Page
+	other.Labels = pairsOf("route", "GET /menu")
+	b.Alerts = []schema.Alert{other, b.Page}
+	_, alerts, _ := strings.Cut(query.Observe(b, "", nil, 10).Text, "## Other alerts (1)\n")
+	if line, _, _ := strings.Cut(alerts, "\n"); !strings.Contains(line, "GET /menu") {
+		t.Errorf("the other alert is %q", line)
+	}
+}
+
 func TestTheFirstObservationOfNinetyNodesIsShort(t *testing.T) {
 	b, crowd := canary(), crowded(3)
 	for i := range 87 {

@@ -120,7 +120,7 @@ func (j *Judge) Onset() schema.Time { return j.since.Start }
 // NoFault returns the test by which nothing at all is at fault, if there is one.
 func (j *Judge) NoFault() Verdict {
 	for _, a := range j.b.Alerts {
-		if j.b.IsPage(a) && a.Labels == j.b.Page.Labels && a.End != 0 && a.End <= j.since.End.Add(-clearedFor) {
+		if j.b.IsPage(a) && a.End != 0 && a.End <= j.since.End.Add(-clearedFor) {
 			return verdict(PageCleared, "the page cleared by itself %s after it fired", between(a.Time, a.End))
 		}
 	}
