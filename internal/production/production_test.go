@@ -176,6 +176,21 @@ func TestNoRivalOnThePagedJourneyRepliesEmptyAsTheCauseDoes(t *testing.T) {
 	}
 }
 
+func TestLookupsFailAtOneNodeAtATime(t *testing.T) {
+	c, sys := builtInCatalogue(), system("market")
+	for seed := range uint64(100) {
+		p := c.newPlan(sys, scenario.Hard, seed)
+		if err := p.draw(c.Kind("dns_failing")); err != nil {
+			t.Fatal(err)
+		}
+		for _, other := range p.troubles[1:] {
+			if other.sort != sortCleared && other.harmsLookups() {
+				t.Errorf("seed %d has %s too", seed, other.kind.Name)
+			}
+		}
+	}
+}
+
 // The task tells agents to blame such a change.
 func TestNoInnocentChangeComesJustAsALeakBegins(t *testing.T) {
 	c, sys := builtInCatalogue(), system("market")

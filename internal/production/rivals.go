@@ -103,7 +103,17 @@ func (p *plan) sparesThePage(c candidate) bool {
 	if c.mayFailAll() && slices.ContainsFunc(p.carriers(), func(j *journey) bool { return j.needed.through(p.m, c.struck...) > 0 }) {
 		return false
 	}
-	return !slices.ContainsFunc(c.involved(p.m), p.isTaken)
+	return !slices.ContainsFunc(c.involved(p.m), p.isTaken) && !p.framesTheResolver(c)
+}
+
+// framesTheResolver reports whether a candidate and a cause would each harm lookups, which
+// would point at the resolver that they share.
+func (p *plan) framesTheResolver(c candidate) bool {
+	return c.harmsLookups() && slices.ContainsFunc(p.causes(), (*trouble).harmsLookups)
+}
+
+func (c *candidate) harmsLookups() bool {
+	return c.sets(sim.DNSFailures) || c.sets(sim.DNSDelay) || c.sets(sim.DNSQueries)
 }
 
 // reach returns all that one of a candidate's changes might harm, which is more than it is
@@ -125,8 +135,10 @@ func (c *candidate) reach(m *sim.Model, change scenario.Change) []scenario.Site 
 	return sites
 }
 
-func (c *candidate) repliesEmpty() bool {
-	return slices.ContainsFunc(c.kind.AllChanges(), func(change scenario.Change) bool { return change.Param == sim.EmptyReplies })
+func (c *candidate) repliesEmpty() bool { return c.sets(sim.EmptyReplies) }
+
+func (c *candidate) sets(param sim.Param) bool {
+	return slices.ContainsFunc(c.kind.AllChanges(), func(change scenario.Change) bool { return change.Param == param })
 }
 
 func (c *candidate) mayFailAll() bool {
