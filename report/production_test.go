@@ -53,6 +53,19 @@ func TestFamiliesAndRivals(t *testing.T) {
 	}
 }
 
+func TestEvidenceSaysWhichRowsItIs(t *testing.T) {
+	flagged := schema.Selector{Labels: map[string]string{"result": "incomplete", "flag.new-cart": "on"}}
+	var out strings.Builder
+	err := report.ExplainTruth(&out, &schema.Truth{Evidence: []schema.Evidence{
+		{Signal: schema.Traces, Node: "cart", Selector: flagged},
+		{Signal: schema.Traces, Node: "cart", Selector: schema.Selector{Instance: "cart-a"}},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	holds(t, out.String(), "traces of cart: flag.new-cart=on result=incomplete, 00:00:00", "traces of cart-a, 00:00:00")
+}
+
 func TestAWalkerWithNoGraph(t *testing.T) {
 	r := scoring(0, 4)
 	r.Agents[0].Adapter = "tracewalk"

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,14 +74,19 @@ func truthPassage(t *schema.Truth, shift time.Duration) passage {
 
 func evidenceText(e schema.Evidence, shift time.Duration) string {
 	sel := e.Selector
-	line := fmt.Sprintf("%s of %s:%s%s%s%s", e.Signal, cmp.Or(sel.Instance, e.Node),
-		wrap(" ", sel.Metric, ""), wrap(" to ", sel.Labels["peer"], ""), wrap(" ", sel.Key, ""), wrap(` "`, sel.Text, `"`))
+	picks := filled(sel.Metric, wrap("to ", sel.Labels[schema.KeyPeer], ""), sel.Key, wrap(`"`, sel.Text, `"`))
+	for _, key := range slices.Sorted(maps.Keys(sel.Labels)) {
+		if key != schema.KeyPeer {
+			picks = append(picks, key+"="+sel.Labels[key])
+		}
+	}
 	if sel.Above != nil {
-		line += " above " + amount(*sel.Above)
+		picks = append(picks, "above "+amount(*sel.Above))
 	}
 	if sel.Below != nil {
-		line += " below " + amount(*sel.Below)
+		picks = append(picks, "below "+amount(*sel.Below))
 	}
+	line := fmt.Sprintf("%s of %s%s", e.Signal, cmp.Or(sel.Instance, e.Node), wrap(": ", strings.Join(picks, " "), ""))
 	if e.Signal == schema.Settings {
 		return line
 	}
