@@ -140,15 +140,18 @@ def jaeger() -> None:
             lists = both(path, service=service)
             compare(path, *(reply | {"data": sorted(map(str, reply["data"]))} for reply in lists))
         compare("one trace", *map(spans, both(f"traces/{ids[0]}")))
+        # All the traces of a busy gateway are more than one reply may hold.
+        starts = [str(int(t["startTimeUnixNano"]) // 1000) for t in traces[:1000]]
         conditions: list[dict[str, str]] = [
             {},
             {"operation": operation},
             {"tags": '{"error":"true"}'},
             {"minDuration": "20ms", "maxDuration": "2s"},
-            {"start": str(int(traces[len(traces) // 4]["startTimeUnixNano"]) // 1000)},
+            {"start": starts[len(starts) // 4]},
         ]
         for condition in conditions:
-            found = both("traces", service=service, limit=100_000, **condition)
+            search = {"service": service, "limit": 100_000, "start": starts[-1]} | condition
+            found = both("traces", **search)
             compare(f"search {condition}", *map(spans, found))
 
 
