@@ -15,47 +15,60 @@ import (
 // A dictionaryReader decodes the n values of a dictionary's page.
 type dictionaryReader[T any] func(page []byte, n int) ([]T, error)
 
-// from decodes a page, unless it is too short for its count. No value takes under four bytes.
-func (read dictionaryReader[T]) from(page file.Page) ([]T, error) {
-	n := int(page.NumValues())
-	if n > len(page.Data())/4 {
-		return nil, errors.New("has a dictionary that is cut short")
-	}
-	return read(page.Data(), n)
+// A columnDecoder says what to do with the pages of a column whose values are of type T.
+type columnDecoder[T any] struct {
+	dictionary dictionaryReader[T]
+	// indices takes those of the rows from start on, each of which repeats.
+	indices func(dictionary []T, indices []uint32, start, repeats int)
+	// plain takes a page that spells its values out. Without it, such a page is refused.
+	plain func(page []byte, start, rows int)
 }
 
-func isDictionary(page file.Page) bool {
-	_, is := page.(*file.DictionaryPage)
-	return is
-}
-
-// eachRun hands on the runs of rows that have one value, and returns how many rows they cover.
-func eachRun[T any](c chunk, read dictionaryReader[T], use func(value T, start, rows int)) (got int, err error) {
+// read goes through a chunk's pages, and returns how many rows they cover.
+func (d columnDecoder[T]) read(c chunk) (got int, err error) {
 	var dictionary []T
-	lookUp := func(indices []uint32, repeats int) {
-		for _, index := range indices {
-			use(dictionary[index], c.first+got, repeats)
-			got += repeats
-		}
+	add := func(indices []uint32, repeats int) {
+		d.indices(dictionary, indices, c.first+got, repeats)
+		got += len(indices) * repeats
 	}
 	for c.pages.Next() {
 		page := c.pages.Page()
-		rows := int(page.NumValues())
+		_, isDictionary := page.(*file.DictionaryPage)
+		isPlain := d.plain != nil && isDataPage(page, parquet.Encodings.Plain)
+		n := int(page.NumValues())
 		switch {
-		case isDictionary(page):
-			dictionary, err = read.from(page)
-		case !isDataPage(page, parquet.Encodings.RLEDict):
+		case isDictionary && n > len(page.Data())/leastValueBytes:
+			err = errors.New("has a dictionary that is cut short")
+		case isDictionary:
+			dictionary, err = d.dictionary(page.Data(), n)
+		case !isPlain && !isDataPage(page, parquet.Encodings.RLEDict):
 			err = wrongPage(page)
-		case rows > c.n-got:
-			return got + rows, nil
+		case n > c.n-got:
+			return got + n, nil
+		case isPlain:
+			d.plain(page.Data(), c.first+got, n)
+			got += n
 		default:
-			err = eachIndex(page.Data(), rows, lookUp)
+			err = eachIndex(page.Data(), n, add)
 		}
 		if err != nil {
 			return got, err
 		}
 	}
 	return got, c.pages.Err()
+}
+
+// leastValueBytes is what an empty text takes in a dictionary.
+const leastValueBytes = 4
+
+// eachRun hands on the runs of rows that have one value, and returns how many rows they cover.
+func eachRun[T any](c chunk, read dictionaryReader[T], use func(value T, start, rows int)) (int, error) {
+	lookUp := func(dictionary []T, indices []uint32, start, repeats int) {
+		for i, index := range indices {
+			use(dictionary[index], start+i*repeats, repeats)
+		}
+	}
+	return columnDecoder[T]{dictionary: read, indices: lookUp}.read(c)
 }
 
 // texts reads a dictionary whose texts each follow their length, and decodes them.

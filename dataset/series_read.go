@@ -90,44 +90,23 @@ func (r *seriesReader) addRun(column int, next run) {
 
 // fillNumbers puts those of a chunk in their places among the file's. Format 1 has no
 // dictionary for them, and other writers give theirs up once it is large.
-func fillNumbers[T any](c chunk, decode func(into []T, page []byte), all []T) (got int, err error) {
-	own := all[c.first:][:c.n]
-	var dictionary []T
-	var read dictionaryReader[T] = func(page []byte, n int) ([]T, error) {
-		values := make([]T, n)
-		decode(values, page)
-		return values, nil
-	}
-	lookUp := func(indices []uint32, repeats int) {
-		rest := own[got:]
-		for i, index := range indices {
-			for repeat := range repeats {
-				rest[i*repeats+repeat] = dictionary[index]
+func fillNumbers[T any](c chunk, decode func(into []T, page []byte), all []T) (int, error) {
+	return columnDecoder[T]{
+		dictionary: func(page []byte, n int) ([]T, error) {
+			values := make([]T, n)
+			decode(values, page)
+			return values, nil
+		},
+		indices: func(dictionary []T, indices []uint32, start, repeats int) {
+			for _, index := range indices {
+				for range repeats {
+					all[start] = dictionary[index]
+					start++
+				}
 			}
-		}
-		got += len(indices) * repeats
-	}
-	for c.pages.Next() {
-		page := c.pages.Page()
-		rows := int(page.NumValues())
-		switch {
-		case isDictionary(page):
-			dictionary, err = read.from(page)
-		case rows > c.n-got:
-			return got + rows, nil
-		case isDataPage(page, parquet.Encodings.RLEDict):
-			err = eachIndex(page.Data(), rows, lookUp)
-		case isDataPage(page, parquet.Encodings.Plain):
-			decode(own[got:][:rows], page.Data())
-			got += rows
-		default:
-			err = wrongPage(page)
-		}
-		if err != nil {
-			return got, err
-		}
-	}
-	return got, c.pages.Err()
+		},
+		plain: func(page []byte, start, rows int) { decode(all[start:][:rows], page) },
+	}.read(c)
 }
 
 // readDeltas leaves to Arrow an encoding that only other writers use.
