@@ -39,8 +39,8 @@ type Case struct {
 // IsPage reports whether a is the page. It ignores the end, which the page does not know yet.
 // One rule can fire for several routes at once, so a page that has labels must match by them too.
 func (c Case) IsPage(a Alert) bool {
-	hasLabels := c.Page.Labels == Pairs{} || a.Labels == c.Page.Labels
-	return a.Time == c.Page.Time && a.Node == c.Page.Node && a.Name == c.Page.Name && hasLabels
+	labelsMatch := c.Page.Labels == Pairs{} || a.Labels == c.Page.Labels
+	return a.Time == c.Page.Time && a.Node == c.Page.Node && a.Name == c.Page.Name && labelsMatch
 }
 
 // ReferenceGap returns the time between the two windows. It is negative if the

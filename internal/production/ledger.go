@@ -40,6 +40,8 @@ type change struct {
 	id, kind string
 	node     int32
 	at, end  int64
+	// undone is when it is taken back, if it ever is.
+	undone int64
 	blurb
 	details map[string]string
 	// only picks the pods or the users that it has reached, and takes is how long it
@@ -232,6 +234,7 @@ func (l *ledger) asMitigation(c *change) {
 func (l *ledger) takeBack(c *change, at int64) {
 	undoing := l.add(schema.EventRollback, subject{Site: scenario.NodeSite(c.node)}, at, blurb{Title: "Undo " + c.id})
 	undoing.details[schema.DetailUndoes] = c.id
+	c.undone = at
 	if c.only.Release != 0 {
 		l.m.Nodes[c.node].Releases[c.only.Release].Until = at
 	}
@@ -243,16 +246,6 @@ func (l *ledger) takeBack(c *change, at int64) {
 			layer.Until = at
 		}
 	}
-}
-
-// undoingOf returns the change that takes another back, or nil.
-func undoingOf(c *change, listed []*change) *change {
-	for _, other := range listed {
-		if other.details[schema.DetailUndoes] == c.id {
-			return other
-		}
-	}
-	return nil
 }
 
 // close numbers the releases of each node in order of time.

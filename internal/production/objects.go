@@ -29,8 +29,8 @@ func objectsOf(s *sim.Sim, listed []*change) []schema.Object {
 	}
 	for _, change := range listed {
 		c.addOperation(change)
-		if undoing := undoingOf(change, listed); undoing != nil {
-			c.undoOperation(change, undoing.at)
+		if change.undone != 0 && change.undone <= s.Now() {
+			c.undoOperation(change)
 		}
 	}
 	objects := slices.DeleteFunc(c.objects, func(o schema.Object) bool { return o.End != 0 && o.End <= o.Time })
@@ -177,14 +177,14 @@ func (c *cluster) addOperation(made *change) {
 }
 
 // undoOperation deletes the job or the policy that a change made, or lets pods back on its host.
-func (c *cluster) undoOperation(made *change, at int64) {
+func (c *cluster) undoOperation(made *change) {
 	n := &c.m.Nodes[made.node]
 	if made.kind == schema.EventDrain {
-		c.set(made.node, "Node", n.Name, at, fields{"zone": n.Zone, "unschedulable": "false"})
+		c.set(made.node, "Node", n.Name, made.undone, fields{"zone": n.Zone, "unschedulable": "false"})
 	}
 	for _, kind := range []string{"Job", "NetworkPolicy"} {
-		if last, known := c.latest[[2]string{kind, n.Name + "-" + made.id}]; known && at <= c.s.Now() {
-			c.objects[last].End = c.clock(at)
+		if last, known := c.latest[[2]string{kind, n.Name + "-" + made.id}]; known {
+			c.objects[last].End = c.clock(made.undone)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (p *plan) addBeside(sort string, start int64, suits func(*scenario.Kind) bo
 // isApart reports whether traces can tell a candidate from the causes.
 func (p *plan) isApart(c candidate) bool {
 	callsIt := func(node int32) bool { return c.calledBy(p.m, node) }
-	return !slices.ContainsFunc(c.involved(p.m), p.isTaken) && !p.framesTheResolver(c) &&
+	return !p.clashes(c) &&
 		!slices.ContainsFunc(p.causes(), func(t *trouble) bool { return slices.ContainsFunc(t.involved(p.m), callsIt) })
 }
 

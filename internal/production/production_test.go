@@ -137,20 +137,30 @@ func TestAJobThatIsTakenBackLeavesTheCluster(t *testing.T) {
 	}
 }
 
-func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
+// hardPlans draws a kind on market, and simulates nothing. A plan's index is its seed.
+func hardPlans(t *testing.T, kind string, count uint64) []*plan {
+	t.Helper()
 	c, sys := builtInCatalogue(), system("market")
-	innocent := 0
-	for seed := range uint64(10) {
+	var plans []*plan
+	for seed := range count {
 		p := c.newPlan(sys, scenario.Hard, seed)
-		if p.draw(c.Kind("kill_switch_drops_step")) != nil {
-			continue
+		if err := p.draw(c.Kind(kind)); err != nil {
+			t.Fatal(err)
 		}
+		plans = append(plans, p)
+	}
+	return plans
+}
+
+func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
+	innocent := 0
+	for _, p := range hardPlans(t, "kill_switch_drops_step", 10) {
 		for _, lure := range p.lures {
 			if lure.details[schema.DetailTeam] == "on-call" && lure.kind == schema.EventFlag {
 				innocent++
 			}
 		}
-		// The title no longer says who has the flag.
+		// A mitigation's title does not say who has the flag.
 		if guilty := p.cause().parts[0].change; !strings.Contains(guilty.Diff, "% of ") {
 			t.Errorf("the diff of %q is %q", guilty.Title, guilty.Diff)
 		}
@@ -161,12 +171,7 @@ func TestAMitigationAtTheOnsetMayBeInnocent(t *testing.T) {
 }
 
 func TestNoRivalOnThePagedJourneyRepliesEmptyAsTheCauseDoes(t *testing.T) {
-	c, sys := builtInCatalogue(), system("market")
-	for seed := range uint64(100) {
-		p := c.newPlan(sys, scenario.Hard, seed)
-		if err := p.draw(c.Kind("empty_reply_crashes_caller")); err != nil {
-			t.Fatal(err)
-		}
+	for seed, p := range hardPlans(t, "empty_reply_crashes_caller", 100) {
 		for _, rival := range p.troubles[len(p.causes()):] {
 			sharesThePage := rival.sort == sortSlight || rival.sort == sortOverlapping
 			if !sharesThePage && rival.repliesEmpty() && p.page.passes(p.m, rival.Node) {
@@ -177,12 +182,7 @@ func TestNoRivalOnThePagedJourneyRepliesEmptyAsTheCauseDoes(t *testing.T) {
 }
 
 func TestLookupsFailAtOneNodeAtATime(t *testing.T) {
-	c, sys := builtInCatalogue(), system("market")
-	for seed := range uint64(100) {
-		p := c.newPlan(sys, scenario.Hard, seed)
-		if err := p.draw(c.Kind("dns_failing")); err != nil {
-			t.Fatal(err)
-		}
+	for seed, p := range hardPlans(t, "dns_failing", 100) {
 		for _, other := range p.troubles[1:] {
 			if other.sort != sortCleared && other.harmsLookups() {
 				t.Errorf("seed %d has %s too", seed, other.kind.Name)
@@ -193,13 +193,8 @@ func TestLookupsFailAtOneNodeAtATime(t *testing.T) {
 
 // The task tells agents to blame such a change.
 func TestNoInnocentChangeComesJustAsALeakBegins(t *testing.T) {
-	c, sys := builtInCatalogue(), system("market")
 	for _, kind := range []string{"file_descriptor_leak", "memory_leak", "descriptors_stay_leaked", "heap_stays_full"} {
-		for seed := range uint64(25) {
-			p := c.newPlan(sys, scenario.Hard, seed)
-			if err := p.draw(c.Kind(kind)); err != nil {
-				t.Fatal(err)
-			}
+		for seed, p := range hardPlans(t, kind, 25) {
 			leak := p.cause()
 			for _, other := range p.listed {
 				isNear := leak.lit-30*sim.Second < other.at && other.at < leak.lit+15*sim.Second

@@ -103,13 +103,14 @@ func (p *plan) sparesThePage(c candidate) bool {
 	if c.mayFailAll() && slices.ContainsFunc(p.carriers(), func(j *journey) bool { return j.needed.through(p.m, c.struck...) > 0 }) {
 		return false
 	}
-	return !slices.ContainsFunc(c.involved(p.m), p.isTaken) && !p.framesTheResolver(c)
+	return !p.clashes(c)
 }
 
-// framesTheResolver reports whether a candidate and a cause would each harm lookups, which
-// would point at the resolver that they share.
-func (p *plan) framesTheResolver(c candidate) bool {
-	return c.harmsLookups() && slices.ContainsFunc(p.causes(), (*trouble).harmsLookups)
+// clashes reports whether a candidate would blur with the other troubles: at one of its
+// nodes, or by harming lookups as a cause does, which points at the resolver that they share.
+func (p *plan) clashes(c candidate) bool {
+	framesTheResolver := c.harmsLookups() && slices.ContainsFunc(p.causes(), (*trouble).harmsLookups)
+	return framesTheResolver || slices.ContainsFunc(c.involved(p.m), p.isTaken)
 }
 
 func (c *candidate) harmsLookups() bool {

@@ -99,14 +99,17 @@ func (j *Judge) undoneInVain(e schema.Event) Verdict {
 // mayLinger reports whether a node is in a state that outlives what brought it there, or
 // has no metrics to say.
 func (j *Judge) mayLinger(node string, w schema.Window) bool {
+	piledUp := func(s schema.Series, of schema.Measure) bool {
+		return s.Meaning.Measure == of && meanIn(s, w) > 2*grown*firstLevel(s)
+	}
 	for _, s := range j.series.of[node] {
 		isFull := s.Meaning.Measure == schema.MeasureMemory && s.Meaning.Statistic == schema.Share && meanIn(s, w) > stillFull
-		if isFull || s.Meaning.Measure == schema.MeasureOpenFiles && meanIn(s, w) > 2*grown*firstLevel(s) {
+		if isFull || piledUp(s, schema.MeasureOpenFiles) {
 			return true
 		}
 	}
 	for _, s := range j.series.about[node] {
-		if s.Meaning.Measure == schema.MeasureConnections && meanIn(s, w) > 2*grown*firstLevel(s) {
+		if piledUp(s, schema.MeasureConnections) {
 			return true
 		}
 	}
